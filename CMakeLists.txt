@@ -1,0 +1,69 @@
+cmake_minimum_required(VERSION 3.22)
+project(meltwin VERSION 0.1.0 LANGUAGES C)
+
+option(MELTWIN_WERROR "Treat warnings as errors" OFF)
+option(MELTWIN_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE MELTWIN_VERSION="${PROJECT_VERSION}")
+# Callbacks share their signatures, and tables leave their last fields zero: hence the two -Wno.
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+                    -Wvla -Wno-unused-parameter -Wno-missing-field-initializers -fno-math-errno)
+add_link_options(LINKER:--as-needed)
+if(MELTWIN_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(MELTWIN_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow)
+  add_compile_options(${sanitizers} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(${sanitizers})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(library inih jansson libsystemd libzmq msgpack ompi-c openblas)
+  pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
+endforeach()
+find_library(libcsv csv REQUIRED)
+
+# A library of all the C files in some folders.
+function(folder_library name)
+  list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources EXCLUDE REGEX "/(main|kernel_set)\\.c$")
+  add_library(${name} STATIC ${sources})
+endfunction()
+
+folder_library(proto proto proto/base proto/files proto/wire)
+target_link_libraries(proto PUBLIC m Threads::Threads ${libcsv} PkgConfig::inih PkgConfig::jansson
+                      PkgConfig::libzmq PkgConfig::msgpack)
+
+folder_library(models models/heat models/kernels models/network models/search models/surrogate)
+target_link_libraries(models PUBLIC proto)
+
+function(kernel_set name)
+  add_library(kernels_${name} OBJECT models/kernels/kernel_set.c)
+  target_compile_options(kernels_${name} PRIVATE -ffp-contract=fast ${ARGN})
+  target_sources(models PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
+endfunction()
+kernel_set(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  kernel_set(avx2 -mavx2 -mfma)
+  kernel_set(avx512 -mavx512f -mavx512bw -mfma)
+endif()
+
+folder_library(sim sim sim/campaign sim/toolpath)
+target_link_libraries(sim PUBLIC models PRIVATE PkgConfig::ompi-c)
+
+folder_library(cli cli)
+target_link_libraries(cli PUBLIC sim)
+
+add_executable(meltwin cli/main.c)
+target_link_libraries(meltwin PRIVATE cli)

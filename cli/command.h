@@ -1,0 +1,31 @@
+/* What the subcommands share. Each has a file of its own, and a line in main.c. */
+#pragma once
+
+#include <jansson.h>
+
+#include "proto/base/options.h"
+#include "sim/toolpath/input.h"
+
+/* argv[0] is the command's whole name, as in "meltwin simulate". */
+typedef bool command(int argc, char **argv, struct error *err);
+
+command command_campaign, command_info, command_simulate;
+
+#define JOB_OPTION(target) {"job", 'j', "FILE", "The material, beam, substrate and dialect", option_text, target}
+#define OUTPUT_OPTION(target) {"output", 'o', "FILE", "Write here instead of to standard output", option_text, target}
+#define JSON_OPTION(target) {"json", 0, NULL, "Print JSON instead of a table", option_flag, target}
+#define SEED_OPTION(target) {"seed", 0, "NUMBER", "The same seed gives the same result (1)", option_count, target, {0, 2e9}}
+#define THREADS_OPTION(target) {"threads", 0, "COUNT", "Cores to use (all)", option_count, target, {1, 1024}}
+
+/* With no path, the default job. */
+bool read_job(const char *path, struct job *job, struct error *err);
+
+/* Passes on what the reader has to say about a usable file. Close it whatever the result. */
+bool open_input(struct input_file *input, const char *path, const struct job *job,
+                struct error *err);
+
+/* A line on standard error. */
+__attribute__((format(printf, 1, 2))) void remark(const char *format, ...);
+
+/* Takes the caller's reference to the value. */
+void print_json(FILE *file, json_t *value);

@@ -1,0 +1,76 @@
+/* The heat in a growing part. Fine, this is the finite-element simulator; coarse, it is the twin's
+ * memory of the part. docs/simulation.md describes the method. */
+#pragma once
+
+#include "proto/base/crew.h"
+#include "proto/files/job.h"
+#include "proto/sample.h"
+
+/* How far the beam may go, along each axis, from where it was first lit. */
+enum { FIELD_REACH_MM = 2000 };
+
+struct field;
+
+struct resolution {
+    double element_mm;
+    double fine_radius_mm; /* kept fine around the beam, besides the source and the pool */
+    int margin_cells;      /* of each coarser level around the one inside it */
+    bool adaptive;
+};
+
+struct energy {
+    double offered_j; /* the beam's power times its absorptivity */
+    double absorbed_j, stored_j, lost_j;
+};
+
+/* What is at one place. */
+struct probe {
+    float temp_c; /* of the metal there, weighted by how much there is */
+    float solid;  /* from 0 to 1 */
+};
+
+/* Where the laser was last lit. Places near it are given in millimetres ahead, left and up. */
+struct beam_pose {
+    double turn;       /* radians that the heading changed by in the last stroke */
+    double off_node;   /* the square of the distance in plan to the nearest node, in elements */
+    double node_above; /* the height of the beam over the node below it, in elements */
+    double met_share;  /* of its power that met metal */
+};
+
+/* One cell of the mesh, for drawing. */
+struct field_cell {
+    struct vec3 low_mm, high_mm;
+    float temp_c;
+    int level;
+};
+
+bool field_can_solve(const struct job *job, struct resolution resolution, struct error *err);
+
+/* The mesh is placed by the first lit stroke. The crew may be NULL. */
+struct field *field_create(const struct job *job, struct resolution resolution, struct crew *crew);
+void field_destroy(struct field *field);
+
+/* Both must have been created with the same job and resolution. */
+void field_copy(struct field *to, const struct field *from);
+
+/* Whether a beam may be lit at a place, if it was first lit at another. */
+bool field_reaches(const struct job *job, struct vec3 first_lit, struct vec3 at, struct error *err);
+
+/* A dark stroke may be of any length: its cost grows with the logarithm of its duration. */
+void field_advance(struct field *field, const struct stroke *stroke);
+
+/* The peak temperature and the pool's size. */
+void field_outputs(const struct field *field, double output[OUTPUT_COUNT]);
+
+/* Seconds since the laser was lit; infinite if it never was. */
+double field_dark_s(const struct field *field);
+
+struct beam_pose field_beam_pose(const struct field *field);
+struct probe field_probe(const struct field *field, struct vec3 from_beam_mm);
+
+/* How far below the beam the metal's top is, up to `deepest_mm`. */
+double field_drop_mm(const struct field *field, struct vec3 from_beam_mm, double deepest_mm);
+
+struct energy field_energy(const struct field *field);
+void field_visit(const struct field *field, void (*visit)(void *, const struct field_cell *),
+                 void *context);

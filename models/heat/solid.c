@@ -1,0 +1,166 @@
+#include "models/heat/solid.h"
+
+#include <string.h>
+
+#include "proto/base/memory.h"
+
+/* Room from the start for a footprint of 360 cells square. Pages count only once they are used. */
+enum { FIRST_TILES = 2048 };
+
+void solid_init(struct solid *solid, int reach)
+{
+    *solid = (struct solid){.tiles_across = 2 * (reach * COLUMNS_PER_CELL / TILE_COLUMNS + 1)};
+    size_t across = (size_t)solid->tiles_across;
+    solid->directory = allocate(across * across, sizeof *solid->directory);
+    solid->tiles = make_room(NULL, &solid->tile_capacity, FIRST_TILES, sizeof *solid->tiles);
+}
+
+void solid_release(struct solid *solid)
+{
+    free(solid->directory);
+    free(solid->tiles);
+}
+
+void solid_place_plate(struct solid *solid, struct box plate)
+{
+    solid->plate = plate;
+    solid->plate_column = (struct column){{{plate.low[AXIS_Z], plate.high[AXIS_Z]}}};
+}
+
+void solid_copy(struct solid *to, const struct solid *from)
+{
+    for (size_t i = 0; i < to->tile_count; i++)
+        to->directory[to->tiles[i].slot] = 0;
+    solid_place_plate(to, from->plate);
+    to->deposit = from->deposit;
+    to->tile_count = from->tile_count;
+    to->tiles = make_room(to->tiles, &to->tile_capacity, to->tile_count, sizeof *to->tiles);
+    memcpy(to->tiles, from->tiles, to->tile_count * sizeof *to->tiles);
+    for (size_t i = 0; i < to->tile_count; i++)
+        to->directory[to->tiles[i].slot] = (int32_t)i + 1;
+}
+
+static struct column *own_column(struct solid *solid, int x, int y)
+{
+    int slot = solid_slot(solid, x, y);
+    if (!solid->directory[slot]) {
+        solid->tiles = make_room(solid->tiles, &solid->tile_capacity, solid->tile_count + 1,
+                                 sizeof *solid->tiles);
+        struct tile *tile = &solid->tiles[solid->tile_count];
+        tile->slot = slot;
+        for (int i = x & -TILE_COLUMNS; i <= (x | (TILE_COLUMNS - 1)); i++)
+            for (int j = y & -TILE_COLUMNS; j <= (y | (TILE_COLUMNS - 1)); j++)
+                tile->columns[place_in_tile(i, j)] = *solid_column(solid, i, j);
+        solid->directory[slot] = (int32_t)++solid->tile_count;
+    }
+    return &solid->tiles[solid->directory[slot] - 1].columns[place_in_tile(x, y)];
+}
+
+static void column_fill(struct column *column, struct span added)
+{
+    struct span spans[SPANS_PER_COLUMN + 1] = {0};
+    int old_count = column_span_count(column);
+    int count = 0;
+    int i = 0;
+    for (; i < old_count && column->spans[i].high < added.low; i++)
+        spans[count++] = column->spans[i];
+    for (; i < old_count && column->spans[i].low <= added.high; i++)
+        added = (struct span){int_min(added.low, column->spans[i].low),
+                              int_max(added.high, column->spans[i].high)};
+    spans[count++] = added;
+    for (; i < old_count; i++)
+        spans[count++] = column->spans[i];
+    memcpy(column->spans, spans, sizeof column->spans);
+}
+
+/* What a bead adds to a column, or an empty span. */
+static struct span span_to_add(const struct column *column, struct span bead, int lowest_support)
+{
+    struct span below = column_span_below(column, bead.high);
+    if (below.high == below.low)
+        return column_span_count(column) < SPANS_PER_COLUMN ? bead : below;
+    /* A column with no span to spare closes the gap below instead. */
+    if (below.high >= lowest_support || column_span_count(column) == SPANS_PER_COLUMN)
+        bead.low = int_min(below.high, bead.high);
+    return bead;
+}
+
+static bool is_under_bead(int x, int y, struct vec3 from, struct vec3 path, double radius)
+{
+    struct vec3 offset = {column_centre(x) - from.x, column_centre(y) - from.y, 0};
+    double length_squared = plan_dot(path, path);
+    double along = length_squared > 0 ? clamp(plan_dot(offset, path) / length_squared, 0, 1) : 0;
+    offset = vec3_sub(offset, vec3_scale(path, along));
+    return plan_dot(offset, offset) < radius * radius;
+}
+
+/* Powder that meets nothing does not stay. */
+static bool has_support(const struct solid *solid, struct box plan, int lowest_support, int top)
+{
+    FOR_EACH_CELL (c, plan) {
+        struct span below = column_span_below(solid_column(solid, c.at[0], c.at[1]), top);
+        if (below.high > below.low && below.high >= lowest_support)
+            return true;
+    }
+    return false;
+}
+
+static struct box cells_of(struct box box)
+{
+    struct box cells = box_coarsened(box, 1);
+    cells.low[AXIS_Z] = floor_to_int((double)box.low[AXIS_Z] / STEPS_PER_CELL);
+    cells.high[AXIS_Z] = floor_to_int((double)(box.high[AXIS_Z] - 1) / STEPS_PER_CELL) + 1;
+    return cells;
+}
+
+struct box solid_lay(struct solid *solid, struct vec3 from, struct vec3 to, double width,
+                     double height)
+{
+    /* However coarse the mesh, a bead covers at least the column under its middle. */
+    double radius = greater(width / 2, 0.71 / COLUMNS_PER_CELL);
+    struct span bead = {steps_of(to.z - height), steps_of(to.z)};
+    int lowest_support = steps_of(to.z - SETTLING_HEIGHTS * height);
+    struct box plan = {
+        {column_at(lesser(from.x, to.x) - radius), column_at(lesser(from.y, to.y) - radius), 0},
+        {column_at(greater(from.x, to.x) + radius) + 1,
+         column_at(greater(from.y, to.y) + radius) + 1, 1}};
+    struct box changed = {0};
+    if (!has_support(solid, plan, lowest_support, bead.high))
+        return changed;
+
+    struct vec3 path = vec3_sub(to, from);
+    FOR_EACH_CELL (c, plan) {
+        int x = c.at[0];
+        int y = c.at[1];
+        struct span added = span_to_add(solid_column(solid, x, y), bead, lowest_support);
+        if (added.high <= added.low || !is_under_bead(x, y, from, path, radius))
+            continue;
+        column_fill(own_column(solid, x, y), added);
+        struct box filled = {{x, y, added.low}, {x + 1, y + 1, added.high}};
+        solid->deposit = box_union(solid->deposit, filled);
+        changed = box_union(changed, filled);
+    }
+    return box_is_empty(changed) ? changed : cells_of(box_grown(changed, 1));
+}
+
+struct box solid_bounds(const struct solid *solid)
+{
+    return cells_of(box_union(solid->plate, solid->deposit));
+}
+
+bool solid_is_plain(const struct solid *solid, int x, int y, int size)
+{
+    struct box square = {{x - 1, y - 1, INT32_MIN / 2},
+                         {x + size + 1, y + size + 1, INT32_MAX / 2}};
+    struct box on_plate = box_overlap(square, solid->plate);
+    bool off_edge = box_is_empty(on_plate) || (on_plate.high[0] - on_plate.low[0] == size + 2 &&
+                                               on_plate.high[1] - on_plate.low[1] == size + 2);
+    struct box built = box_overlap(square, solid->deposit);
+    if (!off_edge || box_is_empty(built))
+        return off_edge;
+    for (int i = built.low[0] & -TILE_COLUMNS; i < built.high[0]; i += TILE_COLUMNS)
+        for (int j = built.low[1] & -TILE_COLUMNS; j < built.high[1]; j += TILE_COLUMNS)
+            if (solid->directory[solid_slot(solid, i, j)])
+                return false;
+    return true;
+}

@@ -1,0 +1,90 @@
+#include "models/heat/trail.h"
+
+#include <string.h>
+
+/* The cosine of 100 degrees. A path that has turned further is doubling back through its own pool,
+ * and no longer says which way the pool lies. */
+static const double sharpest_turn = -0.17;
+
+/* The cosine of 3 degrees: legs closer than this in direction are one leg. */
+static const double straight = 0.9986;
+
+struct trail trail_with_spacing(double spacing)
+{
+    return (struct trail){.spacing = spacing, .heading = {1, 0, 0}};
+}
+
+void trail_start(struct trail *trail, struct vec3 at)
+{
+    trail->beam = trail->points[0] = at;
+    trail->drift = (struct vec3){0};
+    trail->count = 1;
+}
+
+void trail_extend(struct trail *trail, struct vec3 to)
+{
+    /* Smoothing over a short distance keeps a rounded or noisy position from shaking the source. */
+    struct vec3 step = vec3_sub(to, trail->beam);
+    bool had_moved = plan_length(trail->drift) > 0;
+    double kept = exp(-plan_length(step) / (0.3 * trail->spacing));
+    trail->drift = vec3_add(vec3_scale(trail->drift, kept), step);
+    trail->beam = to;
+    trail->turn = 0;
+
+    double length = plan_length(trail->drift);
+    if (length > 1e-4 * trail->spacing) {
+        struct vec3 heading = {trail->drift.x / length, trail->drift.y / length, 0};
+        if (had_moved)
+            trail->turn =
+                atan2(plan_cross(trail->heading, heading), plan_dot(trail->heading, heading));
+        trail->heading = heading;
+    }
+    if (plan_length(vec3_sub(to, trail->points[0])) >= trail->spacing) {
+        memmove(trail->points + 1, trail->points, (TRAIL_POINTS - 1) * sizeof *trail->points);
+        trail->points[0] = to;
+        trail->count += trail->count < TRAIL_POINTS;
+    }
+}
+
+void trail_frame(const struct trail *trail, double radius, struct path_frame *frame)
+{
+    struct leg *leg = frame->legs;
+    *leg = (struct leg){trail->beam, trail->heading, {0, INFINITY}, 0};
+    struct vec3 end = trail->beam;
+    double along = 0;
+    for (int i = 0; i < trail->count && -along < 1.2 * radius; i++) {
+        struct vec3 step = vec3_sub(end, trail->points[i]);
+        double length = plan_length(step);
+        if (length < 0.3 * trail->spacing)
+            continue;
+        struct vec3 direction = vec3_scale(step, 1 / length);
+        if (plan_dot(direction, trail->heading) < sharpest_turn)
+            break;
+        if (plan_dot(direction, leg->direction) < straight)
+            *++leg = (struct leg){end, direction, {0, 0}, along};
+        leg->reach.low -= length;
+        along -= length;
+        end = trail->points[i];
+    }
+    leg->reach.low = -INFINITY;
+    frame->count = (int)(leg - frame->legs) + 1;
+}
+
+struct vec3 path_frame_locate(const struct path_frame *frame, struct vec3 point)
+{
+    struct vec3 located = {0};
+    double nearest = INFINITY;
+    for (const struct leg *leg = frame->legs; leg < frame->legs + frame->count; leg++) {
+        struct vec3 offset = vec3_sub(point, leg->origin);
+        double forward = plan_dot(offset, leg->direction);
+        double left = plan_cross(leg->direction, offset);
+        double on_leg = clamp(forward, leg->reach.low, leg->reach.high);
+        double distance = square(forward - on_leg) + square(left);
+        if (distance < nearest) {
+            nearest = distance;
+            located = (struct vec3){leg->along + on_leg, left, 0};
+        }
+    }
+    located.y = copysign(sqrt(nearest), located.y);
+    return located;
+}

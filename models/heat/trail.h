@@ -1,0 +1,39 @@
+/* The last stretch of the lit path. It gives the heading, and the frame in which a pool on a curve
+ * is measured: along the path and across it. */
+#pragma once
+
+#include "proto/base/vec3.h"
+
+enum { TRAIL_POINTS = 48 };
+
+struct trail {
+    double spacing;
+    struct vec3 beam;
+    struct vec3 drift;   /* recent movement, fading with distance */
+    struct vec3 heading; /* a unit vector in the plan */
+    double turn;         /* radians by which the last move changed the heading; left is positive */
+    struct vec3 points[TRAIL_POINTS]; /* newest first */
+    int count;
+};
+
+struct trail trail_with_spacing(double spacing);
+
+/* The laser has come on here. The heading stays until the beam moves. */
+void trail_start(struct trail *trail, struct vec3 at);
+void trail_extend(struct trail *trail, struct vec3 to);
+
+/* Straight legs that run from far ahead of the beam to far behind it. */
+struct path_frame {
+    int count;
+    struct leg {
+        struct vec3 origin, direction;
+        struct range reach; /* of the leg, from its origin along its direction */
+        double along;       /* of its origin, from the beam */
+    } legs[TRAIL_POINTS + 1];
+};
+
+/* For points up to `radius` from the beam. */
+void trail_frame(const struct trail *trail, double radius, struct path_frame *frame);
+
+/* x is along the path from the beam, and y is to the left of the path. */
+struct vec3 path_frame_locate(const struct path_frame *frame, struct vec3 point);

@@ -1,0 +1,15 @@
+/* Compiled once for each instruction set, which the compiler's flags select. */
+#include "models/kernels/cells.h"
+#include "models/kernels/conduction.h"
+#include "models/kernels/products.h"
+
+const struct kernels KERNEL_SET = {
+    .name = KERNEL_SET_NAME,
+    .heat_prepare = heat_prepare,
+    .heat_conduct = heat_conduct,
+    .multiply = multiply,
+    .gru_forward = gru_forward,
+    .gru_backward = gru_backward,
+    .lstm_forward = lstm_forward,
+    .lstm_backward = lstm_backward,
+};

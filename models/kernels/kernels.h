@@ -1,0 +1,93 @@
+/* The vector kernels: written once, compiled once per instruction set, and picked at start-up. */
+#pragma once
+
+#include <stddef.h>
+
+/* Floats in the widest vector. Every kernel may read, but never writes, this far past its data. */
+enum { VECTOR_FLOATS = 16 };
+
+/* Heat conduction */
+
+enum { CURVE_KNOTS = 10 };
+
+/* Piecewise linear, with no table to look up: y = base + slope x + sum of bend max(x, knot). */
+struct curve {
+    float base, slope, knot[CURVE_KNOTS], bend[CURVE_KNOTS];
+};
+
+/* Curves are functions of enthalpy, in J/mm3 above the surroundings. */
+struct heat_laws {
+    struct curve potential; /* Kirchhoff's: the integral of conductivity over temperature, W/mm */
+    struct curve temp_c;
+    float ambient_k, convection_w_mm2k, radiation_w_mm2k4;
+};
+
+/* A box of cells, flattened. Empty cells have no volume and no conductance. */
+struct heat_mesh {
+    float *enthalpy, *potential, *next_potential, *power_w;
+    float *volume_mm3, *inverse_volume, *surface_mm2;
+    float *conductance_mm[3]; /* to the next cell along each axis */
+    ptrdiff_t stride[3];
+    int *groups; /* where each vector's worth of cells that holds any material starts */
+    int group_count;
+};
+
+struct heat_survey {
+    float hottest_enthalpy;
+    double lost_w;
+};
+
+/* Networks */
+
+enum { PANEL_FLOATS = 4 * VECTOR_FLOATS };
+
+/* Weights in the order that they are read: panels of rows, each panel column by column. */
+struct packed_matrix {
+    int rows, columns; /* rows is a multiple of VECTOR_FLOATS */
+    float *weights, *bias;
+};
+
+/* One step of one recurrent layer, with PyTorch's gate order. The next state may be the old one. */
+struct cell_step {
+    int units;
+    const float *from_input, *from_hidden; /* each gate's weighted sums, with their biases */
+    const float *hidden, *memory;
+    float *next_hidden, *next_memory;
+    float *saved; /* CELL_SAVED values a unit for the backward pass, or NULL */
+};
+
+enum { CELL_SAVED = 5 };
+
+/* The loss's derivatives at one step. `hidden` and `memory` come in for the step's results and go
+ * out for its old state, less what passes through the hidden weights. */
+struct cell_gradient {
+    int units;
+    const float *saved, *old_hidden, *old_memory;
+    const float *from_above;
+    float *hidden, *memory;
+    float *from_input, *from_hidden;
+};
+
+struct kernels {
+    const char *name;
+
+    /* Sets each cell's potential, and its power to what its surface loses. */
+    struct heat_survey (*heat_prepare)(const struct heat_mesh *mesh, const struct heat_laws *laws,
+                                       float duration_s);
+    /* One explicit step over some of the groups. Returns the highest enthalpy among them. */
+    float (*heat_conduct)(const struct heat_mesh *mesh, const struct heat_laws *laws, float step_s,
+                          int first_group, int end_group);
+
+    /* result = bias + matrix input */
+    void (*multiply)(const struct packed_matrix *matrix, const float *input, float *result);
+    void (*gru_forward)(const struct cell_step *step);
+    void (*gru_backward)(const struct cell_gradient *gradient);
+    void (*lstm_forward)(const struct cell_step *step);
+    void (*lstm_backward)(const struct cell_gradient *gradient);
+};
+
+/* The fastest set that this processor runs, or the one that MELTWIN_KERNELS names, if it can. */
+const struct kernels *kernels_best(void);
+
+/* Those that this processor runs, fastest first; NULL past the last. */
+const struct kernels *kernels_supported(int index);

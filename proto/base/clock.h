@@ -1,0 +1,19 @@
+/* The host's clock. A machine's clock is always called t_s. */
+#pragma once
+
+#include <time.h>
+
+static inline double host_now_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static inline void host_sleep_s(double seconds)
+{
+    if (seconds <= 0)
+        return;
+    time_t whole = (time_t)seconds;
+    nanosleep(&(struct timespec){whole, (long)(1e9 * (seconds - (double)whole))}, NULL);
+}

@@ -1,0 +1,30 @@
+#include "proto/base/error.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+void error_set(struct error *err, bool bad_input, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(err->text, sizeof err->text, format, arguments);
+    va_end(arguments);
+    err->bad_input = bad_input;
+
+    /* Errors quote their input, which must not forge a log line or drive a terminal. */
+    for (char *c = err->text; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            *c = '?';
+}
+
+void error_prefix(struct error *err, const char *format, ...)
+{
+    struct error cause = *err;
+    char place[sizeof err->text];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(place, sizeof place, format, arguments);
+    va_end(arguments);
+    error_set(err, cause.bad_input, "%s: %s", place, cause.text);
+}

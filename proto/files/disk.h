@@ -1,0 +1,29 @@
+/* Whole files in, and files out that appear complete or not at all. */
+#pragma once
+
+#include <stdio.h>
+
+#include "proto/base/error.h"
+
+/* "-" is standard input. NULL on failure. */
+FILE *disk_open(const char *path, struct error *err);
+
+/* The caller frees the result, which has a zero after its last byte. NULL on failure. */
+char *disk_read(const char *path, size_t largest, size_t *size, struct error *err);
+char *disk_read_text(const char *path, size_t largest, struct error *err);
+
+/* With its parents. It may exist already. */
+bool disk_make_folder(const char *path, struct error *err);
+
+struct output_file {
+    FILE *stream;
+    char *path, *draft_path;
+};
+
+/* A NULL path, or "-", is standard output. */
+bool output_open(struct output_file *file, const char *path, struct error *err);
+
+/* Puts the file in its place if `keep`, else leaves what was there. True if it was kept. */
+bool output_close(struct output_file *file, bool keep, struct error *err);
+
+bool disk_write_text(const char *path, const char *text, struct error *err);

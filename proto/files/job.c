@@ -1,0 +1,190 @@
+#include "proto/files/job.h"
+
+#include <string.h>
+
+#include "proto/base/memory.h"
+#include "proto/files/alloys.h"
+#include "proto/files/disk.h"
+#include "proto/files/settings.h"
+
+enum { LARGEST_JOB_BYTES = 1 << 20 };
+
+static bool parse_alloy(const struct setting *setting, char *text, void *value, struct error *err)
+{
+    return alloy_named(text, value, err);
+}
+
+static bool parse_property(const struct setting *setting, char *text, void *value,
+                           struct error *err)
+{
+    struct property *property = value;
+    if (!strchr(text, ':')) {
+        *property = (struct property){.count = 1};
+        return setting_number(text, setting->allowed, &property->value[0], err);
+    }
+    *property = (struct property){0};
+    char *rest = NULL;
+    for (char *pair = strtok_r(text, " \t,", &rest); pair; pair = strtok_r(NULL, " \t,", &rest)) {
+        int i = property->count++;
+        char *colon = strchr(pair, ':');
+        if (!colon)
+            return refuse(err, "\"%s\" is not a temperature_c:value pair", pair);
+        if (i == PROPERTY_POINTS)
+            return refuse(err, "it has more than %d pairs", PROPERTY_POINTS);
+        *colon = '\0';
+        if (!setting_number(pair, (struct range){-273.15, 6000}, &property->temp_c[i], err) ||
+            !setting_number(colon + 1, setting->allowed, &property->value[i], err))
+            return false;
+        if (i > 0 && property->temp_c[i] <= property->temp_c[i - 1])
+            return refuse(err, "temperatures must rise, but %s follows %g", pair,
+                          property->temp_c[i - 1]);
+    }
+    return true;
+}
+
+static void write_property(const struct setting *setting, const void *value, FILE *file)
+{
+    const struct property *property = value;
+    for (int i = 0; i < property->count; i++)
+        fprintf(file, "%s%.12g:%.12g", i ? " " : "", property->temp_c[i], property->value[i]);
+}
+
+static const struct setting_type alloy_setting = {parse_alloy, NULL, NULL};
+static const struct setting_type property_setting = {parse_property, write_property, NULL};
+
+static const struct choice length_units[] = {{"mm", 1}, {"m", 1000}, {"inch", 25.4}, {0}};
+static const struct choice time_units[] = {{"s", 1}, {"ms", 0.001}, {0}};
+
+#define KEY(section, key, type, low, high) \
+    {#section, #key, &type##_setting, offsetof(struct job, section.key), {low, high}, NULL}
+#define UNIT(key, field, choices) \
+    {"toolpath", key, &choice_setting, offsetof(struct job, toolpath.field), {0, 0}, choices}
+
+static const struct setting settings[] = {
+    {"material", "alloy", &alloy_setting, offsetof(struct job, material), {0, 0}, NULL},
+    KEY(material, density_kg_m3, number, 500, 25000),
+    KEY(material, specific_heat_j_kgk, property, 50, 50000),
+    KEY(material, conductivity_w_mk, property, 0.1, 2000),
+    KEY(material, latent_heat_j_kg, number, 0, 5e6),
+    KEY(material, solidus_c, number, 50, 4000),
+    KEY(material, liquidus_c, number, 50, 4000),
+    KEY(material, melt_c, number, 50, 4000),
+    KEY(material, emissivity, number, 0, 1),
+    KEY(beam, absorptivity, number, 0.01, 1),
+    KEY(beam, half_width_mm, number, 0.02, 20),
+    KEY(beam, depth_mm, number, 0.02, 20),
+    KEY(beam, front_mm, number, 0.02, 20),
+    KEY(beam, rear_mm, number, 0.02, 40),
+    KEY(substrate, x_mm, range, -1e7, 1e7),
+    KEY(substrate, y_mm, range, -1e7, 1e7),
+    KEY(substrate, z_mm, range, -1e7, 1e7),
+    KEY(substrate, preheat_c, number, -50, 2000),
+    KEY(surroundings, temp_c, number, -50, 2000),
+    KEY(surroundings, convection_w_m2k, number, 0, 2000),
+    KEY(deposit, layer_mm, number, 0, 10),
+    KEY(deposit, width_mm, number, 0.05, 40),
+    KEY(mesh, element_mm, number, 0.02, 10),
+    KEY(mesh, adaptive, switch, 0, 0),
+    KEY(toolpath, on, text, 0, JOB_TEXT_SIZE - 1),
+    KEY(toolpath, off, text, 0, JOB_TEXT_SIZE - 1),
+    KEY(toolpath, power_word, text, 0, JOB_TEXT_SIZE - 1),
+    KEY(toolpath, ignore, text, 0, JOB_TEXT_SIZE - 1),
+    KEY(toolpath, full_power_w, number, 1, 1e5),
+    KEY(toolpath, full_power_value, number, 1e-6, 1e12),
+    UNIT("units", unit_mm, length_units),
+    UNIT("dwell_unit", dwell_unit_s, time_units),
+    KEY(toolpath, rapid_mm_s, number, 0.1, 1e5),
+};
+
+struct job job_default(void)
+{
+    return (struct job){
+        .material = alloy_default(),
+        .beam =
+            {.absorptivity = 0.6, .half_width_mm = 1, .depth_mm = 2, .front_mm = 1, .rear_mm = 2},
+        .substrate = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}, .preheat_c = NAN},
+        .surroundings = {.temp_c = 25, .convection_w_m2k = 30},
+        .deposit = {.layer_mm = 0.5, .width_mm = 2},
+        .mesh = {.element_mm = 0.25, .adaptive = true},
+        .toolpath = {.full_power_w = NAN,
+                     .full_power_value = NAN,
+                     .unit_mm = NAN,
+                     .dwell_unit_s = NAN,
+                     .rapid_mm_s = NAN},
+    };
+}
+
+static bool check_consistency(const struct job *job, struct error *err)
+{
+    const struct material *material = &job->material;
+    if (material->liquidus_c <= material->solidus_c)
+        return refuse(err, "liquidus_c (%g) must be above solidus_c (%g)", material->liquidus_c,
+                      material->solidus_c);
+    /* Or a material of the user's own would keep titanium's isotherm, and show the wrong pool. */
+    if (!range_holds((struct range){material->solidus_c, material->liquidus_c}, material->melt_c))
+        return refuse(err, "melt_c (%g) must lie between solidus_c (%g) and liquidus_c (%g)",
+                      material->melt_c, material->solidus_c, material->liquidus_c);
+    if (fmax(job->substrate.preheat_c, job->surroundings.temp_c) >= material->solidus_c)
+        return refuse(err, "preheat_c and temp_c must be below solidus_c (%g)",
+                      material->solidus_c);
+    if (!isnan(job->toolpath.full_power_value) && isnan(job->toolpath.full_power_w))
+        return refuse(err, "full_power_value needs full_power_w beside it");
+    return true;
+}
+
+bool job_parse(const char *text, const char *source, struct job *job, struct error *err)
+{
+    *job = job_default();
+    return settings_parse(settings, COUNT_OF(settings), text, source, job, err) &&
+           (check_consistency(job, err) || failed_at(err, "%s", source));
+}
+
+bool job_read(const char *path, struct job *job, struct error *err)
+{
+    char *text = disk_read_text(path, LARGEST_JOB_BYTES, err);
+    bool ok = text && job_parse(text, path, job, err);
+    free(text);
+    return ok;
+}
+
+static char *text_of(const struct job *job, const struct setting *first, int count)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&text, &size);
+    settings_write(first, count, job, file);
+    fclose(file);
+    return text;
+}
+
+char *job_text(const struct job *job)
+{
+    return text_of(job, settings, COUNT_OF(settings));
+}
+
+const char *job_process_difference(const struct job *a, const struct job *b)
+{
+    const char *key = NULL;
+    for (const struct setting *s = settings; !key && s->offset < offsetof(struct job, substrate);
+         s++) {
+        char *in_a = text_of(a, s, 1);
+        char *in_b = text_of(b, s, 1);
+        if (strcmp(in_a, in_b) != 0)
+            key = s->key;
+        free(in_a);
+        free(in_b);
+    }
+    return key;
+}
+
+double property_at(const struct property *property, double temp_c)
+{
+    int above = 0;
+    while (above < property->count && property->temp_c[above] < temp_c)
+        above++;
+    if (above == 0 || above == property->count)
+        return property->value[above ? above - 1 : 0];
+    const double *t = &property->temp_c[above - 1];
+    const double *v = &property->value[above - 1];
+    return v[0] + (v[1] - v[0]) * (temp_c - t[0]) / (t[1] - t[0]);
+}

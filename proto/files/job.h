@@ -1,0 +1,67 @@
+/* A job: everything about a build except its path. */
+#pragma once
+
+#include <stdio.h>
+
+#include "proto/base/error.h"
+#include "proto/base/vec3.h"
+
+enum { PROPERTY_POINTS = 64, JOB_TEXT_SIZE = 96 };
+
+/* Linear between its points, constant outside them. */
+struct property {
+    int count;
+    double temp_c[PROPERTY_POINTS], value[PROPERTY_POINTS];
+};
+
+struct material {
+    double density_kg_m3;
+    struct property specific_heat_j_kgk, conductivity_w_mk;
+    double latent_heat_j_kg, solidus_c, liquidus_c, melt_c, emissivity;
+};
+
+/* The semi-axes of Goldak's double ellipsoid. */
+struct beam {
+    double absorptivity, half_width_mm, depth_mm, front_mm, rear_mm;
+};
+
+/* How one machine writes its toolpaths. A number that the job does not give is NAN. */
+struct dialect {
+    char on[JOB_TEXT_SIZE], off[JOB_TEXT_SIZE], power_word[JOB_TEXT_SIZE], ignore[JOB_TEXT_SIZE];
+    double full_power_w, full_power_value;
+    double unit_mm, dwell_unit_s, rapid_mm_s;
+};
+
+struct job {
+    struct material material;
+    struct beam beam;
+    struct {
+        struct range x_mm, y_mm, z_mm; /* NAN where the default plate applies */
+        double preheat_c;              /* NAN: as the surroundings */
+    } substrate;
+    struct {
+        double temp_c, convection_w_m2k;
+    } surroundings;
+    struct {
+        double layer_mm, width_mm;
+    } deposit;
+    struct {
+        double element_mm;
+        bool adaptive;
+    } mesh;
+    struct dialect toolpath;
+};
+
+struct job job_default(void);
+
+/* `source` names the text in messages. A key that is left out takes its default. */
+bool job_parse(const char *text, const char *source, struct job *job, struct error *err);
+bool job_read(const char *path, struct job *job, struct error *err);
+
+/* The whole job as a file that job_parse() reads back. The caller frees it. */
+char *job_text(const struct job *job);
+
+/* The first key of [material] or [beam] in which two jobs differ, or NULL. */
+const char *job_process_difference(const struct job *a, const struct job *b);
+
+double property_at(const struct property *property, double temp_c);

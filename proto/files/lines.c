@@ -1,0 +1,89 @@
+#include "proto/files/lines.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "proto/base/memory.h"
+#include "proto/files/disk.h"
+
+enum { LONGEST_LINE = 256 << 10 };
+
+static const char byte_order_mark[] = "\xef\xbb\xbf";
+
+bool lines_open(struct lines *lines, const char *path, struct error *err)
+{
+    *lines = (struct lines){.name = path, .file = disk_open(path, err), .keeping = true};
+    if (lines->file)
+        lines->text = allocate(LONGEST_LINE + 2, 1);
+    return lines->file != NULL;
+}
+
+void lines_close(struct lines *lines)
+{
+    if (lines->file)
+        fclose(lines->file);
+    free(lines->text);
+    free(lines->kept);
+    *lines = (struct lines){0};
+}
+
+static bool trim_line(struct lines *lines, struct error *err)
+{
+    char *text = lines->text;
+    size_t length = strlen(text);
+    if (length > LONGEST_LINE)
+        return refuse(err, "the line is longer than %d KiB", LONGEST_LINE >> 10);
+    if (length == 0 || (text[length - 1] != '\n' && !feof(lines->file)))
+        return refuse(err, "this is not plain text; save the file as UTF-8");
+    while (length > 0 && (text[length - 1] == '\n' || text[length - 1] == '\r'))
+        text[--length] = '\0';
+    if (strchr(text, '\r'))
+        return refuse(err, "lines end in a lone carriage return; save the file with LF or CRLF");
+    size_t mark = strlen(byte_order_mark);
+    if (strncmp(text, byte_order_mark, mark) == 0)
+        memmove(text, text + mark, length - mark + 1);
+    return true;
+}
+
+static void keep_line(struct lines *lines)
+{
+    size_t size = strlen(lines->text) + 1;
+    lines->kept = make_room(lines->kept, &lines->kept_capacity, lines->kept_size + size, 1);
+    memcpy(lines->kept + lines->kept_size, lines->text, size);
+    lines->kept_size += size;
+}
+
+enum read_result lines_next(struct lines *lines, struct error *err)
+{
+    if (!lines->keeping && lines->replayed < lines->kept_size) {
+        size_t size = strlen(lines->kept + lines->replayed) + 1;
+        memcpy(lines->text, lines->kept + lines->replayed, size);
+        lines->replayed += size;
+        lines->number++;
+        return READ_ONE;
+    }
+    if (!fgets(lines->text, LONGEST_LINE + 2, lines->file)) {
+        if (!ferror(lines->file))
+            return READ_END;
+        error_set(err, false, "cannot read %s: %s", lines->name, strerror(errno));
+        return READ_FAILED;
+    }
+    lines->number++;
+    if (!trim_line(lines, err))
+        return lines_fault(lines, err);
+    if (lines->keeping)
+        keep_line(lines);
+    return READ_ONE;
+}
+
+void lines_rewind(struct lines *lines)
+{
+    lines->keeping = false;
+    lines->number = 0;
+}
+
+enum read_result lines_fault(const struct lines *lines, struct error *err)
+{
+    error_prefix(err, "%s:%ld", lines->name, lines->number);
+    return READ_FAILED;
+}

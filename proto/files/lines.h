@@ -1,0 +1,31 @@
+/* A text file, line by line, with a way to look at its start before choosing how to read it. */
+#pragma once
+
+#include <stdio.h>
+
+#include "proto/base/error.h"
+
+enum read_result { READ_FAILED, READ_END, READ_ONE };
+
+struct lines {
+    const char *name;
+    char *text; /* the present line, without its ending; the reader may change it */
+    long number;
+
+    FILE *file;
+    char *kept;
+    size_t kept_size, kept_capacity, replayed;
+    bool keeping;
+};
+
+/* Lines are kept from the start until lines_rewind(). `path` must outlive the reader. */
+bool lines_open(struct lines *lines, const char *path, struct error *err);
+void lines_close(struct lines *lines);
+
+enum read_result lines_next(struct lines *lines, struct error *err);
+
+/* Goes back to the first line. It can be called once. */
+void lines_rewind(struct lines *lines);
+
+/* Adds the file and the present line to an error, and returns READ_FAILED. */
+enum read_result lines_fault(const struct lines *lines, struct error *err);

@@ -1,0 +1,29 @@
+/* Run files: one row a sample, with the inputs and then whichever outputs are known. */
+#pragma once
+
+#include "proto/files/table.h"
+#include "proto/sample.h"
+
+struct run_reader {
+    struct table table;
+    int input_column[INPUT_COUNT], output_column[OUTPUT_COUNT]; /* -1 where there is none */
+    double latest_t_s;
+};
+
+/* Whether a line names enough of the inputs to be meant as the header. */
+bool run_is_header(const char *line);
+
+/* Skips to the header, past any title. Release the reader whether or not this succeeds. */
+bool run_begin(struct run_reader *reader, struct lines *lines, struct error *err);
+enum read_result run_next(struct run_reader *reader, struct row *row, struct error *err);
+void run_release(struct run_reader *reader);
+
+/* To the decimals that a run file keeps, so that a run is the same before and after saving. */
+void row_round(struct row *row);
+
+void run_write_header(FILE *file);
+void run_write_row(FILE *file, const struct row *row);
+
+/* A run with more columns: each output's interval, and the quality. */
+void run_write_prediction_header(FILE *file);
+void run_write_prediction(FILE *file, const struct prediction *prediction);

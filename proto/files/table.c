@@ -1,0 +1,143 @@
+#include "proto/files/table.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "proto/base/memory.h"
+#include "proto/base/text.h"
+
+enum { LONGEST_ROW = 1 << 20 };
+
+static void on_cell(void *bytes, size_t size, void *context)
+{
+    struct table *table = context;
+    table->text = make_room(table->text, &table->text_capacity, table->text_size + size + 1, 1);
+    table->starts = make_room(table->starts, &table->start_capacity, (size_t)table->cell_count + 1,
+                              sizeof *table->starts);
+    char *cell = table->text + table->text_size;
+    if (size > 0)
+        memcpy(cell, bytes, size);
+    cell[size] = '\0';
+    table->starts[table->cell_count++] = (size_t)(text_trim(cell) - table->text);
+    table->text_size += size + 1;
+}
+
+static void on_row_end(int terminator, void *context)
+{
+    ((struct table *)context)->row_ended = true;
+}
+
+static void parse_line(struct table *table)
+{
+    const char *line = table->lines->text;
+    csv_parse(&table->parser, line, strlen(line), on_cell, on_row_end, table);
+    csv_parse(&table->parser, "\n", 1, on_cell, on_row_end, table);
+}
+
+static void clear_row(struct table *table)
+{
+    table->cell_count = 0;
+    table->text_size = 0;
+    table->row_ended = false;
+}
+
+static unsigned char commonest_separator(const char *line)
+{
+    int counts[256] = {0};
+    bool quoted = false;
+    for (; *line; line++) {
+        quoted ^= *line == '"';
+        counts[(unsigned char)*line] += !quoted;
+    }
+    unsigned char best = ',';
+    for (const unsigned char *other = (const unsigned char *)";\t|"; *other; other++)
+        if (counts[*other] > counts[best])
+            best = *other;
+    return best;
+}
+
+void table_begin(struct table *table, struct lines *lines)
+{
+    *table = (struct table){.lines = lines};
+    csv_init(&table->parser, CSV_REPALL_NL);
+    csv_set_delim(&table->parser, commonest_separator(lines->text));
+    parse_line(table);
+    table->column_count = table->cell_count;
+}
+
+void table_release(struct table *table)
+{
+    csv_free(&table->parser);
+    free(table->text);
+    free(table->starts);
+    *table = (struct table){0};
+}
+
+/* A quoted cell may run over several lines. */
+static enum read_result read_row(struct table *table, struct error *err)
+{
+    long first_line = table->lines->number + 1;
+    size_t size = 0;
+    for (clear_row(table); !table->row_ended; parse_line(table)) {
+        enum read_result result = lines_next(table->lines, err);
+        if (result == READ_FAILED || (result == READ_END && size == 0))
+            return result;
+        size += strlen(table->lines->text) + 1;
+        if (result == READ_END || size > LONGEST_ROW) {
+            error_set(err, true, "%s:%ld: a quotation mark is never closed", table->lines->name,
+                      first_line);
+            return READ_FAILED;
+        }
+    }
+    return READ_ONE;
+}
+
+enum read_result table_next(struct table *table, struct error *err)
+{
+    do {
+        enum read_result result = read_row(table, err);
+        if (result != READ_ONE)
+            return result;
+        while (table->cell_count > 0 && !*table_cell(table, table->cell_count - 1))
+            table->cell_count--;
+    } while (table->cell_count == 0 || *table_cell(table, 0) == '#');
+
+    if (table->cell_count <= table->column_count)
+        return READ_ONE;
+    error_set(err, true, "the row has %d cells, but the header has %d", table->cell_count,
+              table->column_count);
+    return lines_fault(table->lines, err);
+}
+
+const char *table_cell(const struct table *table, int column)
+{
+    return column >= 0 && column < table->cell_count ? table->text + table->starts[column] : "";
+}
+
+bool table_number(struct table *table, int column, double *value, struct error *err)
+{
+    static const char *const no_value[] = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"};
+    const char *cell = table_cell(table, column);
+    const char *mark = strpbrk(cell, ".,");
+    char pointed[NUMBER_TEXT_SIZE];
+    const char *digits = cell;
+    if (mark && *mark == ',' && csv_get_delim(&table->parser) != ',' &&
+        snprintf(pointed, sizeof pointed, "%s", cell) < (int)sizeof pointed) {
+        pointed[mark - cell] = '.';
+        digits = pointed;
+    }
+    if (!text_to_number(digits, value)) {
+        *value = NAN;
+        return text_find(cell, no_value, COUNT_OF(no_value)) >= 0 ||
+               refuse(err, "\"%s\" is not a number", cell);
+    }
+    /* Where both marks appear, one of them groups thousands, and 1.000 could be either. */
+    if (mark && table->decimal_mark && *mark != table->decimal_mark)
+        return refuse(err,
+                      "\"%s\" has '%c' where earlier numbers have '%c'; save the file without "
+                      "thousands separators",
+                      cell, *mark, table->decimal_mark);
+    if (mark)
+        table->decimal_mark = *mark;
+    return true;
+}

@@ -1,0 +1,32 @@
+/* Tables as people save them: commas, semicolons or tabs; quotes; decimal commas; empty rows. */
+#pragma once
+
+#include <csv.h>
+
+#include "proto/files/lines.h"
+
+struct table {
+    struct lines *lines;
+    int cell_count; /* in the present row */
+
+    struct csv_parser parser;
+    char *text;
+    size_t *starts;
+    size_t text_size, text_capacity, start_capacity;
+    bool row_ended;
+    int column_count;
+    char decimal_mark;
+};
+
+/* Takes the present line of `lines` as the header, whose cells become the present row. */
+void table_begin(struct table *table, struct lines *lines);
+void table_release(struct table *table);
+
+/* The next row that is not empty. */
+enum read_result table_next(struct table *table, struct error *err);
+
+/* Trimmed; empty past the end of the row. */
+const char *table_cell(const struct table *table, int column);
+
+/* NAN for a cell that is empty or says that there is no value. The caller names the place. */
+bool table_number(struct table *table, int column, double *value, struct error *err);

@@ -1,0 +1,47 @@
+#include "proto/quantity.h"
+
+#include <strings.h>
+
+const struct quantity input_quantities[INPUT_COUNT] = {
+    [T_S] = {"t_s", 6, {-1e11, 1e11}, false},
+    [X_MM] = {"x_mm", 5, {-1e7, 1e7}, false},
+    [Y_MM] = {"y_mm", 5, {-1e7, 1e7}, false},
+    [Z_MM] = {"z_mm", 5, {-1e7, 1e7}, false},
+    [POWER_W] = {"power_w", 3, {0, 1e5}, false},
+    [SPEED_MM_S] = {"speed_mm_s", 4, {0, 1e9}, true},
+};
+
+const struct quantity output_quantities[OUTPUT_COUNT] = {
+    [PEAK_TEMP_C] = {"peak_temp_c", 2, {-273.15, 1e6}, true},
+    [LENGTH_MM] = {"length_mm", 4, {0, 1e4}, true},
+    [WIDTH_MM] = {"width_mm", 4, {0, 1e4}, true},
+    [DEPTH_MM] = {"depth_mm", 4, {0, 1e4}, true},
+};
+
+static int find(const struct quantity *quantities, int count, const char *name)
+{
+    for (int i = 0; i < count; i++)
+        if (strcasecmp(quantities[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+int input_named(const char *name)
+{
+    return find(input_quantities, INPUT_COUNT, name);
+}
+
+int output_named(const char *name)
+{
+    return find(output_quantities, OUTPUT_COUNT, name);
+}
+
+bool quantity_check(const struct quantity *quantity, double value, struct error *err)
+{
+    if (isnan(value))
+        return quantity->optional || refuse(err, "%s is missing", quantity->name);
+    if (!range_holds(quantity->possible, value))
+        return refuse(err, "%s is %g; expected %g to %g", quantity->name, value,
+                      quantity->possible.low, quantity->possible.high);
+    return true;
+}

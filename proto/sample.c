@@ -1,0 +1,26 @@
+#include "proto/sample.h"
+
+const char *const quality_names[QUALITY_COUNT] = {"good", "out_of_range", "gap"};
+
+struct row row_unknown(void)
+{
+    struct row row;
+    for (int i = 0; i < INPUT_COUNT; i++)
+        row.sample.input[i] = NAN;
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        row.output[i] = NAN;
+    return row;
+}
+
+struct sample sample_at(double t_s, struct vec3 position, double power_w, double speed_mm_s)
+{
+    return (struct sample){{t_s, position.x, position.y, position.z, power_w, speed_mm_s}};
+}
+
+bool sample_check(const struct sample *sample, struct error *err)
+{
+    for (int i = 0; i < INPUT_COUNT; i++)
+        if (!quantity_check(&input_quantities[i], sample->input[i], err))
+            return false;
+    return true;
+}

@@ -1,0 +1,105 @@
+#include "proto/ticker.h"
+
+#include <stdlib.h>
+
+enum { TOLERANCE_US = 1 };
+
+/* A lit stretch with no sample is a guess past the first limit, and taken as dark past the second. */
+static const int64_t longest_trusted_us = 2500000, longest_lit_us = 60000000;
+
+struct vec3 sample_reached(const struct sample *before, const struct sample *after)
+{
+    struct vec3 from = sample_position(before);
+    struct vec3 to = sample_position(after);
+    double duration_s = after->input[T_S] - before->input[T_S];
+    double expected_mm = before->input[SPEED_MM_S] * duration_s;
+    double distance_mm = vec3_distance(from, to);
+    bool stays_lit = after->input[POWER_W] > 0;
+    double most_mm = stays_lit ? 2 * fmax(expected_mm, after->input[SPEED_MM_S] * duration_s) + 0.5
+                               : 1.5 * expected_mm + 0.05;
+    return distance_mm > most_mm && expected_mm >= 0 ? from : to;
+}
+
+bool ticker_feed(struct ticker *ticker, const struct sample *sample, struct error *err)
+{
+    if (!sample_check(sample, err))
+        return false;
+    double t_s = sample->input[T_S];
+    if (!ticker->started)
+        *ticker = (struct ticker){.started = true, .origin_s = t_s, .after = *sample};
+    if (t_s < ticker->after.input[T_S])
+        return refuse(err, "t_s goes back from %.15g to %.15g; a new build value restarts it",
+                      ticker->after.input[T_S], t_s);
+
+    int64_t at_us = llrint((t_s - ticker->origin_s) * 1e6);
+    int64_t nearest_tick_us = (at_us + TICK_US / 2) / TICK_US * TICK_US;
+    ticker->before = ticker->after;
+    ticker->before_us = ticker->after_us;
+    ticker->after = *sample;
+    ticker->after_us = llabs(at_us - nearest_tick_us) <= TOLERANCE_US ? nearest_tick_us : at_us;
+    ticker->reached = sample_reached(&ticker->before, sample);
+    return true;
+}
+
+static double held_power_w(const struct ticker *ticker)
+{
+    return ticker->after_us - ticker->before_us > longest_lit_us ? 0 : ticker->before.input[POWER_W];
+}
+
+static struct vec3 position_at(const struct ticker *ticker, int64_t at_us)
+{
+    if (at_us == ticker->after_us)
+        return ticker->reached;
+    return vec3_between(sample_position(&ticker->before), ticker->reached,
+                        (double)(at_us - ticker->before_us) /
+                            (double)(ticker->after_us - ticker->before_us));
+}
+
+/* Adds the time up to `until_us` to the tick in hand. Its stroke spans only the lit part. */
+static void take_until(struct ticker *ticker, int64_t until_us)
+{
+    if (until_us <= ticker->done_us)
+        return;
+    double duration_s = 1e-6 * (double)(until_us - ticker->done_us);
+    double power_w = held_power_w(ticker);
+    struct vec3 from = position_at(ticker, ticker->done_us);
+    struct vec3 to = position_at(ticker, until_us);
+    double speed_mm_s = ticker->before.input[SPEED_MM_S];
+    if (power_w > 0) {
+        if (ticker->part.energy_j == 0 || vec3_distance(ticker->part.stroke.to, from) > 0.5)
+            ticker->part.stroke.from = from;
+        ticker->part.stroke.to = to;
+        ticker->part.energy_j += power_w * duration_s;
+    }
+    ticker->part.travel_mm += isnan(speed_mm_s) ? vec3_distance(from, to) : speed_mm_s * duration_s;
+    ticker->part.stroke.duration_s += duration_s;
+    ticker->part.guessed |= ticker->before.input[POWER_W] > 0 &&
+                            ticker->after_us - ticker->before_us > longest_trusted_us;
+    ticker->done_us = until_us;
+}
+
+bool ticker_next(struct ticker *ticker, bool may_skip, struct tick *tick)
+{
+    int64_t end_us = ticker->next_tick_us;
+    if (end_us > ticker->after_us) {
+        take_until(ticker, ticker->after_us);
+        return false;
+    }
+    if (may_skip && held_power_w(ticker) == 0 && ticker->part.energy_j == 0)
+        end_us = ticker->after_us / TICK_US * TICK_US;
+    take_until(ticker, end_us);
+    ticker->next_tick_us = end_us + TICK_US;
+
+    *tick = (struct tick){ticker->part.stroke, 0, ticker->after, ticker->part.guessed};
+    if (tick->stroke.duration_s > 0) {
+        tick->stroke.power_w = ticker->part.energy_j / tick->stroke.duration_s;
+        tick->speed_mm_s = ticker->part.travel_mm / tick->stroke.duration_s;
+    }
+    if (end_us < ticker->after_us)
+        tick->end = sample_at(ticker->origin_s + 1e-6 * (double)end_us, position_at(ticker, end_us),
+                              held_power_w(ticker), ticker->before.input[SPEED_MM_S]);
+    if (isnan(tick->end.input[SPEED_MM_S]))
+        tick->end.input[SPEED_MM_S] = tick->speed_mm_s;
+    ticker->part = (__typeof__(ticker->part)){0};
+    return true;
+}

@@ -1,0 +1,56 @@
+#include "sim/simulation.h"
+
+#include "proto/files/run.h"
+
+/* Enough to stay within 1 % of a mesh that is fine everywhere. */
+static const int margin_cells = 4;
+
+static bool check_reach(const struct job *job, const struct path *path, struct error *err)
+{
+    const struct waypoint *first_lit = NULL;
+    for (const struct waypoint *point = path->points; point < path->points + path->count; point++) {
+        if (point->power_w <= 0)
+            continue;
+        first_lit = first_lit ? first_lit : point;
+        if (!field_reaches(job, first_lit->at, point->at, err) ||
+            !field_reaches(job, first_lit->at, point[1].at, err))
+            return false;
+    }
+    return true;
+}
+
+static struct resolution resolution_of(const struct job *job)
+{
+    return (struct resolution){job->mesh.element_mm, 0, margin_cells, job->mesh.adaptive};
+}
+
+bool simulation_check(const struct job *job, const struct path *path, struct error *err)
+{
+    return field_can_solve(job, resolution_of(job), err) && check_reach(job, path, err);
+}
+
+struct simulation simulation_of(const struct job *job, const struct path *path, struct crew *crew)
+{
+    return (struct simulation){.field = field_create(job, resolution_of(job), crew),
+                               .cursor = {path},
+                               .tick_count = path_tick_count(path)};
+}
+
+void simulation_release(struct simulation *simulation)
+{
+    field_destroy(simulation->field);
+}
+
+bool simulation_next(struct simulation *simulation, struct row *row)
+{
+    if (simulation->next_tick == simulation->tick_count)
+        return false;
+    struct stroke stroke;
+    while (path_next_stroke(&simulation->cursor, simulation->next_tick, &stroke))
+        field_advance(simulation->field, &stroke);
+    simulation->next_tick++;
+    row->sample = path_sample(&simulation->cursor);
+    field_outputs(simulation->field, row->output);
+    row_round(row);
+    return true;
+}
