@@ -28,10 +28,11 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library inih jansson libsystemd libzmq msgpack ompi-c openblas)
+foreach(library inih jansson lapacke libmicrohttpd libsystemd libzmq libzstd msgpack ompi-c openblas sqlite3)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 find_library(libcsv csv REQUIRED)
+find_path(DYGRAPHS_FOLDER dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
 
 # A library of all the C files in some folders.
 function(folder_library name)
@@ -41,12 +42,19 @@ function(folder_library name)
   add_library(${name} STATIC ${sources})
 endfunction()
 
+# A source file that builds other files into the program with EMBED.
+function(embeds source)
+  file(GLOB files ${ARGN})
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${files}")
+endfunction()
+
 folder_library(proto proto proto/base proto/files proto/wire)
 target_link_libraries(proto PUBLIC m Threads::Threads ${libcsv} PkgConfig::inih PkgConfig::jansson
                       PkgConfig::libzmq PkgConfig::msgpack)
 
 folder_library(models models/heat models/kernels models/network models/search models/surrogate)
 target_link_libraries(models PUBLIC proto)
+embeds(models/surrogate/model_file.c models/surrogate/default.safetensors)
 
 function(kernel_set name)
   add_library(kernels_${name} OBJECT models/kernels/kernel_set.c)
@@ -62,8 +70,23 @@ endif()
 folder_library(sim sim sim/campaign sim/toolpath)
 target_link_libraries(sim PUBLIC models PRIVATE PkgConfig::ompi-c)
 
+# Apart from the models, so that the daemon does not need OpenBLAS.
+folder_library(training models/training)
+target_link_libraries(training PUBLIC models PRIVATE PkgConfig::lapacke PkgConfig::openblas)
+
+folder_library(daemon daemon daemon/alerts daemon/control daemon/recording daemon/sensors)
+target_link_libraries(daemon PUBLIC models PkgConfig::sqlite3 PRIVATE PkgConfig::libzstd)
+
+folder_library(service daemon/service daemon/web)
+target_link_libraries(service PUBLIC daemon PRIVATE PkgConfig::libmicrohttpd PkgConfig::libsystemd)
+target_compile_definitions(service PRIVATE DYGRAPHS_FOLDER="${DYGRAPHS_FOLDER}")
+embeds(daemon/web/server.c daemon/web/dashboard/*)
+
+add_executable(meltwind daemon/main.c)
+target_link_libraries(meltwind PRIVATE service)
+
 folder_library(cli cli)
-target_link_libraries(cli PUBLIC sim)
+target_link_libraries(cli PUBLIC daemon sim training)
 
 add_executable(meltwin cli/main.c)
 target_link_libraries(meltwin PRIVATE cli)

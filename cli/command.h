@@ -9,9 +9,12 @@
 /* argv[0] is the command's whole name, as in "meltwin simulate". */
 typedef bool command(int argc, char **argv, struct error *err);
 
-command command_campaign, command_info, command_simulate;
+command command_builds, command_keygen, command_campaign, command_ctl, command_evaluate, command_info, command_learn, command_plan, command_plant, command_predict,
+    command_replay, command_simulate, command_train, command_watch;
 
 #define JOB_OPTION(target) {"job", 'j', "FILE", "The material, beam, substrate and dialect", option_text, target}
+#define MODEL_OPTION(target) {"model", 'm', "FILE", "The model (the built-in one, for Ti-6Al-4V)", option_text, target}
+#define MODEL_OUTPUT_OPTION(target) {"output", 'o', "MODEL", "Where to save it (model.safetensors)", option_text, target}
 #define OUTPUT_OPTION(target) {"output", 'o', "FILE", "Write here instead of to standard output", option_text, target}
 #define JSON_OPTION(target) {"json", 0, NULL, "Print JSON instead of a table", option_flag, target}
 #define SEED_OPTION(target) {"seed", 0, "NUMBER", "The same seed gives the same result (1)", option_count, target, {0, 2e9}}

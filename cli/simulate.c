@@ -31,15 +31,15 @@ static bool simulate(struct request *request, const struct job *job, const struc
     struct progress progress = progress_begin("simulating");
     long snapshot_ticks = lround(request->snapshot_period_s * TICKS_PER_S);
     bool ok = true;
-    run_write_header(file);
+    run_write_header(file, pool_layout);
     for (struct row row; ok && !ferror(file) && simulation_next(&simulation, &row);) {
-        run_write_row(file, &row);
+        run_write_row(file, pool_layout, &row);
         long done = simulation.next_tick;
         if (request->snapshots.folder &&
-            ((done - 1) % snapshot_ticks == 0 || done == simulation.tick_count))
+            ((done - 1) % snapshot_ticks == 0 || simulation_has_finished(&simulation)))
             ok = snapshots_add(&request->snapshots, simulation.field, row.sample.input[T_S], err);
         if (request->output_path)
-            progress_show(&progress, (double)done, (double)simulation.tick_count);
+            progress_show(&progress, (double)done, (double)path_tick_count(path));
     }
     progress_end(&progress);
     if (ok)

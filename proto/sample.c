@@ -1,6 +1,6 @@
 #include "proto/sample.h"
 
-const char *const quality_names[QUALITY_COUNT] = {"good", "out_of_range", "gap"};
+const char *const quality_names[QUALITY_COUNT] = {"good", "out_of_range", "gap", "recovered"};
 
 struct row row_unknown(void)
 {
@@ -9,12 +9,17 @@ struct row row_unknown(void)
         row.sample.input[i] = NAN;
     for (int i = 0; i < OUTPUT_COUNT; i++)
         row.output[i] = NAN;
+    for (int i = 0; i < READING_COUNT; i++)
+        row.sample.reading[i] = NAN;
     return row;
 }
 
 struct sample sample_at(double t_s, struct vec3 position, double power_w, double speed_mm_s)
 {
-    return (struct sample){{t_s, position.x, position.y, position.z, power_w, speed_mm_s}};
+    struct sample sample = {{t_s, position.x, position.y, position.z, power_w, speed_mm_s, NAN}};
+    for (int i = 0; i < READING_COUNT; i++)
+        sample.reading[i] = NAN;
+    return sample;
 }
 
 bool sample_check(const struct sample *sample, struct error *err)
@@ -22,5 +27,14 @@ bool sample_check(const struct sample *sample, struct error *err)
     for (int i = 0; i < INPUT_COUNT; i++)
         if (!quantity_check(&input_quantities[i], sample->input[i], err))
             return false;
-    return true;
+    return quantity_check(&reading_quantities[PROGRAMMED_POWER_W],
+                          sample->reading[PROGRAMMED_POWER_W], err);
+}
+
+void sample_archive(struct sample *sample, struct archive *archive)
+{
+    struct error unused;
+    archive_optionals(archive, sample->input, INPUT_COUNT);
+    archive_bytes(archive, sample->reading, sizeof sample->reading);
+    archive_require(archive, sample_check(sample, &unused));
 }

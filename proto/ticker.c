@@ -4,8 +4,13 @@
 
 enum { TOLERANCE_US = 1 };
 
-/* A lit stretch with no sample is a guess past the first limit, and taken as dark past the second. */
-static const int64_t longest_trusted_us = 2500000, longest_lit_us = 60000000;
+static const double shortest_gap_s = 0.25, longest_trusted_s = 2.5;
+
+/* A lit stretch with no sample for longer than this is taken as dark. */
+static const int64_t longest_lit_us = 60000000;
+
+/* For samples that do not give their speed. */
+static const double fastest_lit_mm_s = 200;
 
 struct vec3 sample_reached(const struct sample *before, const struct sample *after)
 {
@@ -17,7 +22,22 @@ struct vec3 sample_reached(const struct sample *before, const struct sample *aft
     bool stays_lit = after->input[POWER_W] > 0;
     double most_mm = stays_lit ? 2 * fmax(expected_mm, after->input[SPEED_MM_S] * duration_s) + 0.5
                                : 1.5 * expected_mm + 0.05;
-    return distance_mm > most_mm && expected_mm >= 0 ? from : to;
+    if (isnan(expected_mm))
+        most_mm = fastest_lit_mm_s * duration_s + 0.5;
+    return before->input[POWER_W] > 0 && distance_mm > most_mm ? from : to;
+}
+
+/* A gap is a lit stretch with far fewer samples than this machine usually sends. */
+static void judge_interval(struct ticker *ticker)
+{
+    double interval_s = 1e-6 * (double)(ticker->after_us - ticker->before_us);
+    bool is_lit = ticker->before.input[POWER_W] > 0;
+    double usual_s = ticker->usual_interval_s;
+    double trusted_s = usual_s > 0 ? clamp(4 * usual_s, shortest_gap_s, longest_trusted_s) : longest_trusted_s;
+    ticker->is_gap = is_lit && interval_s > trusted_s;
+    if (is_lit && interval_s > 0)
+        ticker->usual_interval_s =
+            usual_s > 0 ? usual_s + 0.2 * (lesser(interval_s, trusted_s) - usual_s) : lesser(interval_s, trusted_s);
 }
 
 bool ticker_feed(struct ticker *ticker, const struct sample *sample, struct error *err)
@@ -28,7 +48,7 @@ bool ticker_feed(struct ticker *ticker, const struct sample *sample, struct erro
     if (!ticker->started)
         *ticker = (struct ticker){.started = true, .origin_s = t_s, .after = *sample};
     if (t_s < ticker->after.input[T_S])
-        return refuse(err, "t_s goes back from %.15g to %.15g; a new build value restarts it",
+        return refuse(err, "t_s goes back from %.15g to %.15g",
                       ticker->after.input[T_S], t_s);
 
     int64_t at_us = llrint((t_s - ticker->origin_s) * 1e6);
@@ -38,6 +58,7 @@ bool ticker_feed(struct ticker *ticker, const struct sample *sample, struct erro
     ticker->after = *sample;
     ticker->after_us = llabs(at_us - nearest_tick_us) <= TOLERANCE_US ? nearest_tick_us : at_us;
     ticker->reached = sample_reached(&ticker->before, sample);
+    judge_interval(ticker);
     return true;
 }
 
@@ -73,8 +94,7 @@ static void take_until(struct ticker *ticker, int64_t until_us)
     }
     ticker->part.travel_mm += isnan(speed_mm_s) ? vec3_distance(from, to) : speed_mm_s * duration_s;
     ticker->part.stroke.duration_s += duration_s;
-    ticker->part.guessed |= ticker->before.input[POWER_W] > 0 &&
-                            ticker->after_us - ticker->before_us > longest_trusted_us;
+    ticker->part.guessed |= ticker->is_gap;
     ticker->done_us = until_us;
 }
 
@@ -95,11 +115,35 @@ bool ticker_next(struct ticker *ticker, bool may_skip, struct tick *tick)
         tick->stroke.power_w = ticker->part.energy_j / tick->stroke.duration_s;
         tick->speed_mm_s = ticker->part.travel_mm / tick->stroke.duration_s;
     }
-    if (end_us < ticker->after_us)
+    if (end_us < ticker->after_us) {
         tick->end = sample_at(ticker->origin_s + 1e-6 * (double)end_us, position_at(ticker, end_us),
                               held_power_w(ticker), ticker->before.input[SPEED_MM_S]);
+        tick->end.input[WIRE_FEED_MM_S] = ticker->before.input[WIRE_FEED_MM_S];
+    }
     if (isnan(tick->end.input[SPEED_MM_S]))
         tick->end.input[SPEED_MM_S] = tick->speed_mm_s;
     ticker->part = (__typeof__(ticker->part)){0};
     return true;
+}
+
+/* Between samples, when all of the ticks have been taken. */
+void ticker_archive(struct ticker *ticker, struct archive *archive)
+{
+    archive_bool(archive, &ticker->started);
+    archive_double(archive, &ticker->origin_s);
+    archive_double(archive, &ticker->usual_interval_s);
+    sample_archive(&ticker->after, archive);
+    archive_int64(archive, &ticker->after_us);
+    archive_vec3(archive, &ticker->part.stroke.from);
+    archive_vec3(archive, &ticker->part.stroke.to);
+    archive_double(archive, &ticker->part.stroke.duration_s);
+    archive_double(archive, &ticker->part.energy_j);
+    archive_double(archive, &ticker->part.travel_mm);
+    archive_bool(archive, &ticker->part.guessed);
+    double clock_error_s = ticker->after.input[T_S] - ticker->origin_s - 1e-6 * (double)ticker->after_us;
+    if (!archive_require(archive, ticker->after_us >= 0 && fabs(ticker->origin_s) < 1e12 && fabs(clock_error_s) < 1e-3 &&
+                                      range_holds((struct range){0, TICK_S}, ticker->part.stroke.duration_s)))
+        return;
+    ticker->done_us = ticker->after_us;
+    ticker->next_tick_us = ticker->started ? (ticker->after_us / TICK_US + 1) * TICK_US : 0;
 }

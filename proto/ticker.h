@@ -15,8 +15,8 @@ struct tick {
 
 /* All zero before the first sample. */
 struct ticker {
-    bool started;
-    double origin_s;
+    bool started, is_gap;
+    double origin_s, usual_interval_s;
     struct sample before, after;
     struct vec3 reached; /* where the move from `before` ends */
     int64_t before_us, after_us, done_us, next_tick_us;
@@ -33,6 +33,8 @@ bool ticker_feed(struct ticker *ticker, const struct sample *sample, struct erro
 /* The first sample gives a tick of no duration. With `may_skip`, dark ticks are given as one. */
 bool ticker_next(struct ticker *ticker, bool may_skip, struct tick *tick);
 
-/* Where the beam really went between two samples: not all the way, if the second is further off
+void ticker_archive(struct ticker *ticker, struct archive *archive);
+
+/* Where a lit beam really went between two samples: nowhere, if the second is further off
  * than their speeds allow. Then the machine jumped, or the samples missed a dark move. */
 struct vec3 sample_reached(const struct sample *before, const struct sample *after);

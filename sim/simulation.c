@@ -33,7 +33,7 @@ struct simulation simulation_of(const struct job *job, const struct path *path, 
 {
     return (struct simulation){.field = field_create(job, resolution_of(job), crew),
                                .cursor = {path},
-                               .tick_count = path_tick_count(path)};
+                               .drive = {NAN, 1, 1}};
 }
 
 void simulation_release(struct simulation *simulation)
@@ -41,15 +41,28 @@ void simulation_release(struct simulation *simulation)
     field_destroy(simulation->field);
 }
 
+bool simulation_has_finished(const struct simulation *simulation)
+{
+    return simulation->next_tick > 0 && path_is_at_end(&simulation->cursor);
+}
+
 bool simulation_next(struct simulation *simulation, struct row *row)
 {
-    if (simulation->next_tick == simulation->tick_count)
+    if (simulation_has_finished(simulation))
         return false;
-    struct stroke stroke;
-    while (path_next_stroke(&simulation->cursor, simulation->next_tick, &stroke))
+    const struct drive *drive = &simulation->drive;
+    double t_s = tick_time_s(simulation->next_tick++);
+    simulation->lead_s += (drive->pace - 1) * TICK_S;
+    for (struct stroke stroke; path_next_stroke(&simulation->cursor, t_s + simulation->lead_s, &stroke);) {
+        if (stroke.power_w > 0 && !isnan(drive->power_w))
+            stroke.power_w = drive->power_w;
+        stroke.power_w *= drive->delivered_share;
+        stroke.duration_s /= drive->pace;
         field_advance(simulation->field, &stroke);
-    simulation->next_tick++;
+    }
+    *row = row_unknown();
     row->sample = path_sample(&simulation->cursor);
+    row->sample.input[T_S] = simulation->cursor.path->start_s + t_s;
     field_outputs(simulation->field, row->output);
     row_round(row);
     return true;

@@ -267,7 +267,7 @@ static void advance_dark(struct field *field, double duration_s)
 {
     struct field_progress *now = &field->now;
     struct nest *nest = &field->nest;
-    now->met_share = now->trail.turn = 0;
+    now->met_share = 0;
     while (duration_s > 1e-9) {
         double step_s = lesser(duration_s, greater(field->longest_step_s, now->dark_s / 50));
         if (finest_is_needless(field))

@@ -31,7 +31,6 @@ struct probe {
 
 /* Where the laser was last lit. Places near it are given in millimetres ahead, left and up. */
 struct beam_pose {
-    double turn;       /* radians that the heading changed by in the last stroke */
     double off_node;   /* the square of the distance in plan to the nearest node, in elements */
     double node_above; /* the height of the beam over the node below it, in elements */
     double met_share;  /* of its power that met metal */
@@ -53,6 +52,12 @@ void field_destroy(struct field *field);
 /* Both must have been created with the same job and resolution. */
 void field_copy(struct field *to, const struct field *from);
 
+/* It restores into a field that is new, with the same job and resolution. */
+void field_archive(struct field *field, struct archive *archive);
+
+/* Where the laser was first lit, on the top of the substrate. */
+struct vec3 field_anchor_mm(const struct field *field);
+
 /* Whether a beam may be lit at a place, if it was first lit at another. */
 bool field_reaches(const struct job *job, struct vec3 first_lit, struct vec3 at, struct error *err);
 
@@ -60,7 +65,7 @@ bool field_reaches(const struct job *job, struct vec3 first_lit, struct vec3 at,
 void field_advance(struct field *field, const struct stroke *stroke);
 
 /* The peak temperature and the pool's size. */
-void field_outputs(const struct field *field, double output[OUTPUT_COUNT]);
+void field_outputs(const struct field *field, double output[POOL_OUTPUTS]);
 
 /* Seconds since the laser was lit; infinite if it never was. */
 double field_dark_s(const struct field *field);

@@ -165,7 +165,7 @@ static struct box box_for(struct box present, struct box needed)
     return box_refined(box_coarsened(box, 1));
 }
 
-static void connect(struct nest *nest, int rank)
+void nest_connect(struct nest *nest, int rank)
 {
     struct box hole = {0};
     if (rank > nest->finest)
@@ -201,7 +201,7 @@ void nest_cover(struct nest *nest, const struct solid *solid, struct box wanted)
     nest->finest = 0;
     nest->first_enthalpy = 0;
     for (int rank = 0; rank <= coarsest_touched; rank++)
-        connect(nest, rank);
+        nest_connect(nest, rank);
 }
 
 void nest_drop_finest(struct nest *nest)
@@ -210,5 +210,5 @@ void nest_drop_finest(struct nest *nest)
     gather(level, level + 1);
     level_reset(level, (struct box){0});
     level->owed_s = 0;
-    connect(nest, nest->finest);
+    nest_connect(nest, nest->finest);
 }

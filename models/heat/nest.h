@@ -24,6 +24,9 @@ void nest_cover(struct nest *nest, const struct solid *solid, struct box wanted)
 /* Hands the finest level's heat to the next. nest_cover() brings the level back. */
 void nest_drop_finest(struct nest *nest);
 
+/* Sets a level up around the one inside it. */
+void nest_connect(struct nest *nest, int rank);
+
 /* The level around one, or NULL. */
 static inline struct level *nest_parent(struct nest *nest, int rank)
 {

@@ -8,7 +8,7 @@ static float temp_of(const struct field *field, float enthalpy)
     return curve_at(&field->stepper.laws.temp_c, enthalpy);
 }
 
-void field_outputs(const struct field *field, double output[OUTPUT_COUNT])
+void field_outputs(const struct field *field, double output[POOL_OUTPUTS])
 {
     const struct pool *pool = &field->now.pool;
     double hottest = field_has_begun(field) ? pool->peak_enthalpy : field->first_enthalpy;
@@ -20,6 +20,11 @@ void field_outputs(const struct field *field, double output[OUTPUT_COUNT])
     output[DEPTH_MM] = pool->depth * field->resolution.element_mm;
 }
 
+struct vec3 field_anchor_mm(const struct field *field)
+{
+    return field->now.anchor_mm;
+}
+
 double field_dark_s(const struct field *field)
 {
     return field->now.dark_s;
@@ -29,7 +34,6 @@ struct beam_pose field_beam_pose(const struct field *field)
 {
     struct vec3 beam = field->now.trail.beam;
     return (struct beam_pose){
-        .turn = field->now.trail.turn,
         .off_node = square(beam.x - floor(beam.x) - 0.5) + square(beam.y - floor(beam.y) - 0.5),
         .node_above = beam.z + 0.5 - floor(beam.z + 0.5),
         .met_share = field->now.met_share,

@@ -25,25 +25,29 @@ void trail_extend(struct trail *trail, struct vec3 to)
 {
     /* Smoothing over a short distance keeps a rounded or noisy position from shaking the source. */
     struct vec3 step = vec3_sub(to, trail->beam);
-    bool had_moved = plan_length(trail->drift) > 0;
     double kept = exp(-plan_length(step) / (0.3 * trail->spacing));
     trail->drift = vec3_add(vec3_scale(trail->drift, kept), step);
     trail->beam = to;
-    trail->turn = 0;
 
     double length = plan_length(trail->drift);
-    if (length > 1e-4 * trail->spacing) {
-        struct vec3 heading = {trail->drift.x / length, trail->drift.y / length, 0};
-        if (had_moved)
-            trail->turn =
-                atan2(plan_cross(trail->heading, heading), plan_dot(trail->heading, heading));
-        trail->heading = heading;
-    }
+    if (length > 1e-4 * trail->spacing)
+        trail->heading = (struct vec3){trail->drift.x / length, trail->drift.y / length, 0};
     if (plan_length(vec3_sub(to, trail->points[0])) >= trail->spacing) {
         memmove(trail->points + 1, trail->points, (TRAIL_POINTS - 1) * sizeof *trail->points);
         trail->points[0] = to;
         trail->count += trail->count < TRAIL_POINTS;
     }
+}
+
+void trail_archive(struct trail *trail, struct archive *archive)
+{
+    archive_vec3(archive, &trail->beam);
+    archive_vec3(archive, &trail->drift);
+    archive_vec3(archive, &trail->heading);
+    archive_require(archive, fabs(plan_length(trail->heading) - 1) < 1e-9);
+    archive_int(archive, &trail->count, 0, TRAIL_POINTS);
+    for (int i = 0; i < trail->count; i++)
+        archive_vec3(archive, &trail->points[i]);
 }
 
 void trail_frame(const struct trail *trail, double radius, struct path_frame *frame)

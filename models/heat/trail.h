@@ -2,7 +2,7 @@
  * is measured: along the path and across it. */
 #pragma once
 
-#include "proto/base/vec3.h"
+#include "proto/base/archive.h"
 
 enum { TRAIL_POINTS = 48 };
 
@@ -11,7 +11,6 @@ struct trail {
     struct vec3 beam;
     struct vec3 drift;   /* recent movement, fading with distance */
     struct vec3 heading; /* a unit vector in the plan */
-    double turn;         /* radians by which the last move changed the heading; left is positive */
     struct vec3 points[TRAIL_POINTS]; /* newest first */
     int count;
 };
@@ -21,6 +20,7 @@ struct trail trail_with_spacing(double spacing);
 /* The laser has come on here. The heading stays until the beam moves. */
 void trail_start(struct trail *trail, struct vec3 at);
 void trail_extend(struct trail *trail, struct vec3 to);
+void trail_archive(struct trail *trail, struct archive *archive);
 
 /* Straight legs that run from far ahead of the beam to far behind it. */
 struct path_frame {

@@ -2,6 +2,7 @@
 #include "models/kernels/cells.h"
 #include "models/kernels/conduction.h"
 #include "models/kernels/products.h"
+#include "models/kernels/updates.h"
 
 const struct kernels KERNEL_SET = {
     .name = KERNEL_SET_NAME,
@@ -12,4 +13,8 @@ const struct kernels KERNEL_SET = {
     .gru_backward = gru_backward,
     .lstm_forward = lstm_forward,
     .lstm_backward = lstm_backward,
+    .product = product,
+    .adam = adam,
+    .dropout_mask = dropout_mask,
+    .scale_each = scale_each,
 };

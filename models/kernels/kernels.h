@@ -2,9 +2,13 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* Floats in the widest vector. Every kernel may read, but never writes, this far past its data. */
 enum { VECTOR_FLOATS = 16 };
+
+/* Zeroed and aligned, with room for those reads. Release it with free(). */
+float *allocate_floats(size_t count);
 
 /* Heat conduction */
 
@@ -47,6 +51,29 @@ struct packed_matrix {
     float *weights, *bias;
 };
 
+/* From a matrix that is stored row by row. */
+struct packed_matrix packed_matrix_of(const float *weights, const float *bias, int rows,
+                                      int columns);
+void packed_matrix_release(struct packed_matrix *matrix);
+
+/* result = start + a b. The result and b are stored row by row; a may be stored either way. */
+struct product {
+    int rows, columns, depth;
+    const float *a;
+    ptrdiff_t a_row_stride, a_depth_stride;
+    const float *b;
+    const float *start; /* NULL for zero; it may be the result, or one row that repeats */
+    ptrdiff_t start_row_stride;
+    float *result;
+};
+
+struct adam {
+    const float *const *gradients; /* to be added up */
+    int gradient_count;
+    float first_decay, second_decay;
+    float rate, second_correction; /* with the corrections for the moments' start at zero */
+};
+
 /* One step of one recurrent layer, with PyTorch's gate order. The next state may be the old one. */
 struct cell_step {
     int units;
@@ -84,6 +111,13 @@ struct kernels {
     void (*gru_backward)(const struct cell_gradient *gradient);
     void (*lstm_forward)(const struct cell_step *step);
     void (*lstm_backward)(const struct cell_gradient *gradient);
+
+    void (*product)(const struct product *product);
+    void (*adam)(const struct adam *settings, float *weights, float *first_moments,
+                 float *second_moments, size_t count);
+    /* Zero with probability `dropout`, and otherwise what keeps the mean at one. */
+    void (*dropout_mask)(float *mask, size_t count, float dropout, uint32_t seed);
+    void (*scale_each)(float *values, const float *factors, size_t count);
 };
 
 /* The fastest set that this processor runs, or the one that MELTWIN_KERNELS names, if it can. */

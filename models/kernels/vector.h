@@ -12,6 +12,7 @@
 #define LANES 16
 #define vector_max _mm512_max_ps
 #define vector_min _mm512_min_ps
+#define vector_sqrt _mm512_sqrt_ps
 #elif defined(__AVX2__)
 #include <immintrin.h>
 #define KERNEL_SET kernels_avx2
@@ -19,6 +20,7 @@
 #define LANES 8
 #define vector_max _mm256_max_ps
 #define vector_min _mm256_min_ps
+#define vector_sqrt _mm256_sqrt_ps
 #else
 #define KERNEL_SET kernels_portable
 #define KERNEL_SET_NAME "portable"
@@ -27,10 +29,12 @@
 #include <arm_neon.h>
 #define vector_max vmaxq_f32
 #define vector_min vminq_f32
+#define vector_sqrt vsqrtq_f32
 #else
 #include <xmmintrin.h>
 #define vector_max _mm_max_ps
 #define vector_min _mm_min_ps
+#define vector_sqrt _mm_sqrt_ps
 #endif
 #endif
 

@@ -1,8 +1,9 @@
 #include "proto/base/error.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+#include "proto/base/text.h"
 
 void error_set(struct error *err, bool bad_input, const char *format, ...)
 {
@@ -12,10 +13,7 @@ void error_set(struct error *err, bool bad_input, const char *format, ...)
     va_end(arguments);
     err->bad_input = bad_input;
 
-    /* Errors quote their input, which must not forge a log line or drive a terminal. */
-    for (char *c = err->text; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
+    text_make_printable(err->text); /* errors quote their input */
 }
 
 void error_prefix(struct error *err, const char *format, ...)

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { CACHE_LINE = 64 };
 
@@ -30,6 +31,12 @@ void *make_room(void *array, size_t *capacity, size_t needed, size_t size)
         return array;
     *capacity = needed > 2 * *capacity ? needed : 2 * *capacity + 1;
     return or_die(reallocarray(array, *capacity, size));
+}
+
+void *allocate_copy(const void *bytes, size_t size)
+{
+    void *copy = or_die(malloc(size + 1));
+    return size > 0 ? memcpy(copy, bytes, size) : copy;
 }
 
 char *allocate_text(const char *format, ...)

@@ -16,6 +16,7 @@ __attribute__((returns_nonnull)) void *allocate_aligned(size_t bytes);
 __attribute__((returns_nonnull)) void *make_room(void *array, size_t *capacity, size_t needed,
                                                  size_t size);
 
+__attribute__((returns_nonnull)) void *allocate_copy(const void *bytes, size_t size);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *allocate_text(const char *format, ...);
 
 static inline size_t round_up(size_t n, size_t multiple)

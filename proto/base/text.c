@@ -1,6 +1,7 @@
 #include "proto/base/text.h"
 
 #include <ctype.h>
+#include <jansson.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -18,6 +19,19 @@ char *text_trim(char *text)
     while (length > 0 && isspace((unsigned char)text[length - 1]))
         text[--length] = '\0';
     return text;
+}
+
+void text_make_printable(char *text)
+{
+    for (unsigned char *c = (unsigned char *)text; *c;) {
+        size_t length = *c < 0x80 ? 1 : (size_t)__builtin_clz(~((unsigned)*c << 24));
+        json_t *valid = *c >= 0x80 && strnlen((char *)c, length) == length ? json_stringn((char *)c, length) : NULL;
+        bool is_printable = *c < 0x80 ? !iscntrl(*c) : valid && !(*c == 0xc2 && c[1] < 0xa0);
+        json_decref(valid);
+        if (!is_printable)
+            *c = '?';
+        c += is_printable ? length : 1;
+    }
 }
 
 bool text_to_number(const char *text, double *value)

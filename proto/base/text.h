@@ -7,6 +7,9 @@
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 
+/* Puts ? for each byte that is not UTF-8, or could forge a log line or drive a terminal. */
+void text_make_printable(char *text);
+
 /* The whole text as one finite decimal number. */
 bool text_to_number(const char *text, double *value);
 

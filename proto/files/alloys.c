@@ -16,7 +16,8 @@ static const struct material materials[COUNT_OF(names)] = {
      .solidus_c = 1604,
      .liquidus_c = 1650,
      .melt_c = 1605,
-     .emissivity = 0.8},
+     .emissivity = 0.8,
+     .boiling_c = 3040},
     /* Kim (1975) */
     {.density_kg_m3 = 7955,
      .specific_heat_j_kgk = {3, {25, 1397, 1457}, {499, 681, 770}},
@@ -25,7 +26,8 @@ static const struct material materials[COUNT_OF(names)] = {
      .solidus_c = 1397,
      .liquidus_c = 1457,
      .melt_c = 1398,
-     .emissivity = 0.4},
+     .emissivity = 0.4,
+     .boiling_c = 2817},
     /* Agazhanov et al. (2019) for the solid, Hosaeus et al. (2001) for the liquid */
     {.density_kg_m3 = 8170,
      .specific_heat_j_kgk = {4, {25, 1127, 1255, 1337}, {425, 634, 659, 775}},
@@ -34,7 +36,8 @@ static const struct material materials[COUNT_OF(names)] = {
      .solidus_c = 1255,
      .liquidus_c = 1337,
      .melt_c = 1256,
-     .emissivity = 0.4},
+     .emissivity = 0.4,
+     .boiling_c = 2913},
 };
 
 bool alloy_named(const char *name, struct material *material, struct error *err)

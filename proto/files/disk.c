@@ -54,9 +54,19 @@ char *disk_read_text(const char *path, size_t largest, struct error *err)
     return NULL;
 }
 
+void disk_resolve(char *path, size_t size, const char *written_in)
+{
+    const char *slash = strrchr(written_in, '/');
+    if (!*path || *path == '/' || !slash)
+        return;
+    char *resolved = allocate_text("%.*s/%s", (int)(slash - written_in), written_in, path);
+    snprintf(path, size, "%s", resolved);
+    free(resolved);
+}
+
 bool disk_make_folder(const char *path, struct error *err)
 {
-    char *partial = allocate_text("%s/", path);
+    char *partial = allocate_text("%s/", *path ? path : ".");
     bool ok = true;
     for (char *slash = strchr(partial + 1, '/'); ok && slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';

@@ -12,6 +12,9 @@ FILE *disk_open(const char *path, struct error *err);
 char *disk_read(const char *path, size_t largest, size_t *size, struct error *err);
 char *disk_read_text(const char *path, size_t largest, struct error *err);
 
+/* Makes a relative path that was written in a file relative to that file. An empty one stays so. */
+void disk_resolve(char *path, size_t size, const char *written_in);
+
 /* With its parents. It may exist already. */
 bool disk_make_folder(const char *path, struct error *err);
 

@@ -70,6 +70,7 @@ static const struct setting settings[] = {
     KEY(material, liquidus_c, number, 50, 4000),
     KEY(material, melt_c, number, 50, 4000),
     KEY(material, emissivity, number, 0, 1),
+    KEY(material, boiling_c, number, 100, 7000),
     KEY(beam, absorptivity, number, 0.01, 1),
     KEY(beam, half_width_mm, number, 0.02, 20),
     KEY(beam, depth_mm, number, 0.02, 20),
@@ -135,8 +136,11 @@ static bool check_consistency(const struct job *job, struct error *err)
 bool job_parse(const char *text, const char *source, struct job *job, struct error *err)
 {
     *job = job_default();
-    return settings_parse(settings, COUNT_OF(settings), text, source, job, err) &&
+    struct ini ini;
+    bool ok = ini_read(text, source, &ini, err) && settings_apply(settings, COUNT_OF(settings), &ini, job, err) &&
            (check_consistency(job, err) || failed_at(err, "%s", source));
+    ini_release(&ini);
+    return ok;
 }
 
 bool job_read(const char *path, struct job *job, struct error *err)
@@ -169,7 +173,7 @@ const char *job_process_difference(const struct job *a, const struct job *b)
          s++) {
         char *in_a = text_of(a, s, 1);
         char *in_b = text_of(b, s, 1);
-        if (strcmp(in_a, in_b) != 0)
+        if (strcmp(in_a, in_b) != 0 && s->offset != offsetof(struct job, material.boiling_c))
             key = s->key;
         free(in_a);
         free(in_b);

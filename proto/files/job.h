@@ -18,6 +18,7 @@ struct material {
     double density_kg_m3;
     struct property specific_heat_j_kgk, conductivity_w_mk;
     double latent_heat_j_kg, solidus_c, liquidus_c, melt_c, emissivity;
+    double boiling_c; /* only for alerts */
 };
 
 /* The semi-axes of Goldak's double ellipsoid. */

@@ -11,7 +11,7 @@ bool run_is_header(const char *line)
     int named = 0;
     for (int i = 0; i < INPUT_COUNT; i++)
         named += strcasestr(line, input_quantities[i].name) != NULL;
-    return named >= (strchr(";#(*", line[0]) ? INPUT_COUNT - 1 : 3); /* a comment may name some */
+    return named >= (strchr(";#(*", line[0]) ? POWER_W + 1 : 3); /* a comment may name some */
 }
 
 static bool find_columns(const struct table *table, const struct quantity *quantities, int count,
@@ -50,6 +50,7 @@ bool run_begin(struct run_reader *reader, struct lines *lines, struct error *err
     struct table *table = &reader->table;
     table_begin(table, lines);
     if (find_columns(table, input_quantities, INPUT_COUNT, reader->input_column, err) &&
+        find_columns(table, reading_quantities, READING_COUNT, reader->reading_column, err) &&
         find_columns(table, output_quantities, OUTPUT_COUNT, reader->output_column, err))
         return true;
     lines_fault(lines, err);
@@ -65,6 +66,9 @@ static bool read_values(struct table *table, const struct quantity *quantities, 
                         const int *columns, double *values, struct error *err)
 {
     for (int i = 0; i < count; i++) {
+        values[i] = NAN;
+        if (columns[i] < 0)
+            continue;
         if (!table_number(table, columns[i], &values[i], err))
             return failed_at(err, "column %d (%s)", columns[i] + 1, quantities[i].name);
         if (!quantity_check(&quantities[i], values[i], err))
@@ -77,6 +81,8 @@ static bool read_row(struct run_reader *reader, struct row *row, struct error *e
 {
     if (!read_values(&reader->table, input_quantities, INPUT_COUNT, reader->input_column,
                      row->sample.input, err) ||
+        !read_values(&reader->table, reading_quantities, READING_COUNT, reader->reading_column,
+                     row->sample.reading, err) ||
         !read_values(&reader->table, output_quantities, OUTPUT_COUNT, reader->output_column,
                      row->output, err))
         return false;
@@ -97,73 +103,4 @@ enum read_result run_next(struct run_reader *reader, struct row *row, struct err
     if (result == READ_ONE && !read_row(reader, row, err))
         return lines_fault(reader->table.lines, err);
     return result;
-}
-
-void row_round(struct row *row)
-{
-    double *input = row->sample.input;
-    for (int i = 0; i < INPUT_COUNT; i++)
-        input[i] = round_to_decimals(input[i], input_quantities[i].decimals);
-    for (int i = 0; i < OUTPUT_COUNT; i++)
-        row->output[i] = round_to_decimals(row->output[i], output_quantities[i].decimals);
-}
-
-static void write_names(FILE *file)
-{
-    for (int i = 0; i < INPUT_COUNT; i++)
-        fprintf(file, i ? ",%s" : "%s", input_quantities[i].name);
-    for (int i = 0; i < OUTPUT_COUNT; i++)
-        fprintf(file, ",%s", output_quantities[i].name);
-}
-
-static char *put_cell(char *end, double value, const struct quantity *quantity)
-{
-    if (!isnan(value))
-        end = text_from_number(end, value, quantity->decimals);
-    *end = ',';
-    return end + 1;
-}
-
-static char *put_row(char *end, const struct row *row)
-{
-    for (int i = 0; i < INPUT_COUNT; i++)
-        end = put_cell(end, row->sample.input[i], &input_quantities[i]);
-    for (int i = 0; i < OUTPUT_COUNT; i++)
-        end = put_cell(end, row->output[i], &output_quantities[i]);
-    return end;
-}
-
-void run_write_header(FILE *file)
-{
-    write_names(file);
-    fputc('\n', file);
-}
-
-void run_write_row(FILE *file, const struct row *row)
-{
-    char line[(INPUT_COUNT + OUTPUT_COUNT) * NUMBER_TEXT_SIZE];
-    char *end = put_row(line, row);
-    end[-1] = '\n';
-    fwrite(line, 1, (size_t)(end - line), file);
-}
-
-void run_write_prediction_header(FILE *file)
-{
-    write_names(file);
-    for (int i = 0; i < OUTPUT_COUNT; i++)
-        fprintf(file, ",%s_low,%s_high", output_quantities[i].name, output_quantities[i].name);
-    fputs(",quality\n", file);
-}
-
-void run_write_prediction(FILE *file, const struct prediction *prediction)
-{
-    char line[(INPUT_COUNT + 3 * OUTPUT_COUNT + 1) * NUMBER_TEXT_SIZE];
-    char *end = put_row(line, &prediction->row);
-    for (int i = 0; i < OUTPUT_COUNT; i++) {
-        end = put_cell(end, prediction->interval[i].low, &output_quantities[i]);
-        end = put_cell(end, prediction->interval[i].high, &output_quantities[i]);
-    }
-    end = stpcpy(end, quality_names[prediction->quality]);
-    *end++ = '\n';
-    fwrite(line, 1, (size_t)(end - line), file);
 }

@@ -6,7 +6,8 @@
 
 struct run_reader {
     struct table table;
-    int input_column[INPUT_COUNT], output_column[OUTPUT_COUNT]; /* -1 where there is none */
+    /* -1 where there is none */
+    int input_column[INPUT_COUNT], reading_column[READING_COUNT], output_column[OUTPUT_COUNT];
     double latest_t_s;
 };
 
@@ -21,9 +22,15 @@ void run_release(struct run_reader *reader);
 /* To the decimals that a run file keeps, so that a run is the same before and after saving. */
 void row_round(struct row *row);
 
-void run_write_header(FILE *file);
-void run_write_row(FILE *file, const struct row *row);
+/* The columns of a run: a bit for each quantity. */
+struct run_layout {
+    unsigned inputs, readings, outputs;
+    bool has_intervals; /* and the quality */
+    bool is_exact;      /* inputs and readings keep every digit */
+};
 
-/* A run with more columns: each output's interval, and the quality. */
-void run_write_prediction_header(FILE *file);
-void run_write_prediction(FILE *file, const struct prediction *prediction);
+extern const struct run_layout pool_layout, bead_layout;
+
+void run_write_header(FILE *file, struct run_layout layout);
+void run_write_row(FILE *file, struct run_layout layout, const struct row *row);
+void run_write_prediction(FILE *file, struct run_layout layout, const struct prediction *prediction);

@@ -1,6 +1,5 @@
 #include "proto/files/settings.h"
 
-#include <ini.h>
 #include <string.h>
 #include <strings.h>
 
@@ -39,9 +38,9 @@ static bool parse_range(const struct setting *setting, char *text, void *value, 
 {
     struct range *range = value;
     char *rest = NULL;
-    const char *low = strtok_r(text, " \t,", &rest);
-    const char *high = strtok_r(NULL, " \t,", &rest);
-    if (!low || !high || strtok_r(NULL, " \t,", &rest))
+    const char *low = strtok_r(text, " \t,:", &rest);
+    const char *high = strtok_r(NULL, " \t,:", &rest);
+    if (!low || !high || strtok_r(NULL, " \t,:", &rest))
         return refuse(err, "expected two numbers, low then high");
     return setting_number(low, setting->allowed, &range->low, err) &&
            setting_number(high, setting->allowed, &range->high, err) &&
@@ -107,115 +106,82 @@ static bool has_text(const void *value)
     return *(const char *)value != '\0';
 }
 
-const struct setting_type number_setting = {parse_number, write_number, starts_with_number};
-const struct setting_type range_setting = {parse_range, write_range, starts_with_number};
+const struct setting_type number_setting = {parse_number, write_number, starts_with_number, sizeof(double)};
+const struct setting_type range_setting = {parse_range, write_range, starts_with_number, sizeof(struct range)};
 const struct setting_type choice_setting = {parse_choice, write_choice, starts_with_number};
-const struct setting_type switch_setting = {parse_switch, write_switch, NULL};
+const struct setting_type switch_setting = {parse_switch, write_switch, NULL, sizeof(bool)};
 const struct setting_type text_setting = {parse_text, write_text, has_text};
 
-struct reading {
-    const struct setting *table;
-    int count;
-    struct {
-        char *text;
-        int line;
-    } * given;
-    const char *rest;
-    int line, bad_line;
-    struct error *err;
-};
-
-/* inih does not tell its handler the line, so lines are counted as they are handed over. */
-static char *next_line(char *buffer, int size, void *context)
-{
-    struct reading *reading = context;
-    if (!*reading->rest || reading->bad_line)
-        return NULL;
-    size_t length = strcspn(reading->rest, "\n");
-    reading->line++;
-    if (snprintf(buffer, (size_t)size, "%.*s", (int)length, reading->rest) >= size) {
-        error_set(reading->err, true, "the line is longer than %d characters", size - 1);
-        reading->bad_line = reading->line;
-        return NULL;
-    }
-    reading->rest += length + (reading->rest[length] == '\n');
-    return buffer;
-}
-
-static bool refuse_unknown(const struct reading *reading, const char *section, const char *key)
+static bool refuse_unknown(const struct setting *table, int count, const char *section,
+                           const char *key, struct error *err)
 {
     const char *keys[MOST_NAMES];
     const char *sections[MOST_NAMES];
     int key_count = 0;
     int section_count = 0;
-    for (const struct setting *s = reading->table; s < reading->table + reading->count; s++) {
-        if (strcasecmp(s->section, section) == 0)
+    for (const struct setting *s = table; s < table + count; s++) {
+        if (strcasecmp(s->section, section) == 0 && key_count < MOST_NAMES)
             keys[key_count++] = s->key;
         if (text_find(s->section, sections, section_count) < 0)
             sections[section_count++] = s->section;
     }
     char known[400];
     if (key_count == 0)
-        return refuse(reading->err, "%s is under [%s]; the sections are %s", key, section,
+        return refuse(err, "%s is under [%s]; the sections are %s", key, section,
                       text_join(known, sizeof known, sections, section_count));
-    return refuse(reading->err, "[%s] has no key \"%s\"; its keys are %s", section, key,
+    return refuse(err, "[%s] has no key \"%s\"; its keys are %s", section, key,
                   text_join(known, sizeof known, keys, key_count));
 }
 
-static bool keep(struct reading *reading, const char *section, const char *key, const char *value)
+static bool match(const struct setting *table, int count, const struct ini_entry *entry,
+                  const struct ini_entry **given, struct error *err)
 {
-    for (int i = 0; i < reading->count; i++) {
-        if (strcasecmp(reading->table[i].section, section) != 0 ||
-            strcasecmp(reading->table[i].key, key) != 0)
+    for (int i = 0; i < count; i++) {
+        if (strcasecmp(table[i].section, entry->section) != 0 || strcasecmp(table[i].key, entry->key) != 0)
             continue;
-        if (reading->given[i].text)
-            return refuse(reading->err, "%s was already set on line %d", key,
-                          reading->given[i].line);
-        reading->given[i].text = allocate_text("%s", value);
-        reading->given[i].line = reading->line;
+        if (given[i])
+            return refuse(err, "%s was already set on line %d", entry->key, given[i]->line);
+        given[i] = entry;
         return true;
     }
-    return refuse_unknown(reading, section, key);
+    return refuse_unknown(table, count, entry->section, entry->key, err);
 }
 
-static int on_value(void *context, const char *section, const char *key, const char *value)
+bool settings_apply(const struct setting *table, int count, const struct ini *ini, void *target,
+                    struct error *err)
 {
-    struct reading *reading = context;
-    if (!keep(reading, section, key, value))
-        reading->bad_line = reading->line;
-    return 1;
-}
-
-__attribute__((constructor)) static void configure_inih(void)
-{
-    static char comment_marks[] = ";#";
-    ini_max_line = LONGEST_LINE;
-    ini_allow_multiline = false; /* or an indented key would join the line above */
-    ini_inline_comment_prefixes = comment_marks;
-}
-
-bool settings_parse(const struct setting *table, int count, const char *text, const char *source,
-                    void *target, struct error *err)
-{
-    struct reading reading = {.table = table, .count = count, .rest = text, .err = err};
-    reading.given = allocate((size_t)count, sizeof *reading.given);
-    int unreadable_line = ini_parse_stream(next_line, &reading, on_value, &reading);
-
+    const struct ini_entry **given = allocate((size_t)count, sizeof(struct ini_entry *));
     bool ok = true;
-    if (unreadable_line)
-        ok = refuse(err, "%s:%d: expected [section] or key = value", source, unreadable_line);
-    else if (reading.bad_line)
-        ok = failed_at(err, "%s:%d", source, reading.bad_line);
-    for (int i = 0; i < count; i++) {
-        const struct setting *setting = &table[i];
-        char *value = reading.given[i].text;
-        if (ok && value &&
-            !setting->type->parse(setting, value, (char *)target + setting->offset, err))
-            ok = failed_at(err, "%s:%d: %s", source, reading.given[i].line, setting->key);
-        free(value);
-    }
-    free(reading.given);
+    for (int i = 0; ok && i < ini->count; i++)
+        if (ini->entries[i].key && !match(table, count, &ini->entries[i], given, err))
+            ok = failed_at(err, "%s:%d", ini->source, ini->entries[i].line);
+    for (int i = 0; ok && i < count; i++)
+        if (given[i] && !table[i].type->parse(&table[i], given[i]->value, (char *)target + table[i].offset, err))
+            ok = failed_at(err, "%s:%d: %s", ini->source, given[i]->line, table[i].key);
+    free(given);
     return ok;
+}
+
+bool settings_assign(const struct setting *table, int count, const char *assignment, void *target,
+                     const void *defaults, struct error *err)
+{
+    char text[LONGEST_LINE];
+    snprintf(text, sizeof text, "%s", assignment);
+    char *value = text;
+    const char *key = text_trim(strsep(&value, "="));
+    if (!value)
+        return refuse(err, "\"%s\" is not of the form key=value", assignment);
+    value = text_trim(value);
+    for (const struct setting *setting = table; setting < table + count; setting++) {
+        void *place = (char *)target + setting->offset;
+        if (strcasecmp(setting->key, key) != 0)
+            continue;
+        if (strcasecmp(value, "none") != 0)
+            return setting->type->parse(setting, value, place, err) || failed_at(err, "%s", key);
+        memcpy(place, (const char *)defaults + setting->offset, setting->type->size);
+        return true;
+    }
+    return refuse_unknown(table, count, table->section, key, err);
 }
 
 void settings_write(const struct setting *table, int count, const void *target, FILE *file)

@@ -4,8 +4,8 @@
 #include <stddef.h>
 #include <stdio.h>
 
-#include "proto/base/error.h"
 #include "proto/base/vec3.h"
+#include "proto/files/ini.h"
 
 struct setting;
 
@@ -14,6 +14,7 @@ struct setting_type {
     bool (*parse)(const struct setting *setting, char *text, void *value, struct error *err);
     void (*write)(const struct setting *setting, const void *value, FILE *file);
     bool (*is_set)(const void *value);
+    size_t size; /* of a value that can go back to its default */
 };
 
 /* A word that stands for a number. A list of them ends with a NULL word. */
@@ -34,8 +35,13 @@ extern const struct setting_type number_setting, range_setting, choice_setting, 
     text_setting;
 
 /* Values are applied in the order of the table, whatever their order in the text. */
-bool settings_parse(const struct setting *table, int count, const char *text, const char *source,
-                    void *target, struct error *err);
+bool settings_apply(const struct setting *table, int count, const struct ini *ini, void *target,
+ struct error *err);
+
+/* "key=value", whatever its section. A value of "none" is taken from `defaults`. */
+bool settings_assign(const struct setting *table, int count, const char *assignment, void *target,
+                     const void *defaults, struct error *err);
+
 void settings_write(const struct setting *table, int count, const void *target, FILE *file);
 
 /* For types defined elsewhere. */

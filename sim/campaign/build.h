@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/files/job.h"
-#include "sim/toolpath/path.h"
+#include "proto/path.h"
 
 enum design {
     DESIGN_RANDOM, /* the families of shapes that models train on */

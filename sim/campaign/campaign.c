@@ -108,9 +108,9 @@ static char *simulate(const struct plan *plan, int index)
     char *text = NULL;
     size_t size = 0;
     FILE *file = open_memstream(&text, &size);
-    run_write_header(file);
+    run_write_header(file, pool_layout);
     for (struct row row; simulation_next(&simulation, &row);)
-        run_write_row(file, &row);
+        run_write_row(file, pool_layout, &row);
     fclose(file);
     simulation_release(&simulation);
     path_release(&build.path);

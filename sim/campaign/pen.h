@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/base/random.h"
-#include "sim/toolpath/path.h"
+#include "proto/path.h"
 
 /* One setting as time passes: it holds, steps, or wanders as under a controller. */
 struct schedule {

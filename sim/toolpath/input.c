@@ -94,9 +94,7 @@ enum read_result input_next(struct input_file *input, struct row *row, struct er
         return run_next(&input->run, row, err);
     if (input->next_tick == path_tick_count(&input->path))
         return READ_END;
-    for (struct stroke stroke; path_next_stroke(&input->cursor, input->next_tick, &stroke);)
-        continue;
-    input->next_tick++;
+    path_skip_to(&input->cursor, tick_time_s(input->next_tick++));
     *row = row_unknown();
     row->sample = path_sample(&input->cursor);
     row_round(row);

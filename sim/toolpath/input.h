@@ -3,7 +3,7 @@
 
 #include "proto/files/job.h"
 #include "proto/files/run.h"
-#include "sim/toolpath/path.h"
+#include "proto/path.h"
 
 struct input_file {
     const char *format;

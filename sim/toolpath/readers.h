@@ -3,7 +3,7 @@
 
 #include "proto/files/job.h"
 #include "proto/files/lines.h"
-#include "sim/toolpath/path.h"
+#include "proto/path.h"
 
 bool gcode_recognises(const char *line);
 bool gcode_read(struct lines *lines, const struct dialect *dialect, struct path *path,

@@ -24,6 +24,7 @@ struct path_summary {
     struct range lit_mm[3];
 };
 
+struct path path_copy(const struct path *path);
 void path_release(struct path *path);
 
 /* A move that takes no time is a jump, and dark. Jumps before any other move set the start. */
@@ -42,8 +43,15 @@ struct path_cursor {
 /* One more than the number of the last tick, which is at the path's end or just past it. */
 long path_tick_count(const struct path *path);
 
-/* The next piece of the path before a tick's time; false once the cursor is there. */
-bool path_next_stroke(struct path_cursor *cursor, long tick, struct stroke *stroke);
+/* The next piece of the path before a time; false once the cursor is there. */
+bool path_next_stroke(struct path_cursor *cursor, double until_s, struct stroke *stroke);
+bool path_is_at_end(const struct path_cursor *cursor);
+void path_skip_to(struct path_cursor *cursor, double t_s);
+
+static inline double tick_time_s(long tick)
+{
+    return (double)tick / TICKS_PER_S;
+}
 
 /* What the machine would report at the cursor. */
 struct sample path_sample(const struct path_cursor *cursor);

@@ -1,9 +1,17 @@
-#include "sim/toolpath/path.h"
+#include "proto/path.h"
 
 #include "proto/base/memory.h"
 
 /* A waypoint this close to a tick is on it. */
 static const double tolerance_s = 1e-6;
+
+struct path path_copy(const struct path *path)
+{
+    struct path copy = *path;
+    copy.points = allocate_copy(path->points, path->count * sizeof *path->points);
+    copy.capacity = path->count;
+    return copy;
+}
 
 void path_release(struct path *path)
 {
@@ -56,14 +64,14 @@ long path_tick_count(const struct path *path)
     return (long)ceil((path_end(path).t_s - tolerance_s) * TICKS_PER_S) + 1;
 }
 
-static bool is_at_end(const struct path_cursor *cursor)
+bool path_is_at_end(const struct path_cursor *cursor)
 {
     return cursor->point + 1 >= cursor->path->count;
 }
 
 static struct vec3 position_at(const struct path_cursor *cursor, double t_s)
 {
-    if (is_at_end(cursor))
+    if (path_is_at_end(cursor))
         return path_end(cursor->path).at;
     const struct waypoint *from = &cursor->path->points[cursor->point];
     double share = (t_s - from->t_s) / (from[1].t_s - from->t_s);
@@ -72,19 +80,24 @@ static struct vec3 position_at(const struct path_cursor *cursor, double t_s)
 
 static void pass_finished_moves(struct path_cursor *cursor)
 {
-    while (!is_at_end(cursor) &&
+    while (!path_is_at_end(cursor) &&
            cursor->path->points[cursor->point + 1].t_s <= cursor->t_s + tolerance_s)
         cursor->point++;
 }
 
-bool path_next_stroke(struct path_cursor *cursor, long tick, struct stroke *stroke)
+void path_skip_to(struct path_cursor *cursor, double t_s)
 {
-    double until_s = (double)tick / TICKS_PER_S;
+    cursor->t_s = t_s;
+    pass_finished_moves(cursor);
+}
+
+bool path_next_stroke(struct path_cursor *cursor, double until_s, struct stroke *stroke)
+{
     pass_finished_moves(cursor);
     if (cursor->t_s >= until_s)
         return false;
     *stroke = (struct stroke){.from = position_at(cursor, cursor->t_s)};
-    if (!is_at_end(cursor)) {
+    if (!path_is_at_end(cursor)) {
         const struct waypoint *from = &cursor->path->points[cursor->point];
         stroke->power_w = from->power_w;
         if (from[1].t_s < until_s - tolerance_s)
@@ -100,7 +113,7 @@ struct sample path_sample(const struct path_cursor *cursor)
 {
     double t_s = cursor->path->start_s + cursor->t_s;
     struct vec3 at = position_at(cursor, cursor->t_s);
-    if (is_at_end(cursor))
+    if (path_is_at_end(cursor))
         return sample_at(t_s, at, 0, 0);
     const struct waypoint *from = &cursor->path->points[cursor->point];
     return sample_at(t_s, at, from->power_w,

@@ -1,0 +1,67 @@
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "daemon/control/planner.h"
+#include "proto/files/disk.h"
+#include "sim/toolpath/gcode_writer.h"
+
+static bool option_setting(const struct option_spec *spec, const char *text, struct error *err)
+{
+    struct error cause;
+    bool is_target = strcmp(spec->name, "target") == 0;
+    return (is_target ? machine_settings_aim : machine_settings_assign)(spec->target, text, &cause) ||
+           refuse(err, "KEY=VALUE, but %s", cause.text);
+}
+
+static bool plan(const struct planning *planning, const char *output_path, struct error *err)
+{
+    struct path planned = {0};
+    struct output_file output;
+    double missed_s = 0;
+    bool ok = plan_power(planning, &planned, &missed_s, err);
+    progress_end(planning->context);
+    ok = ok && output_open(&output, output_path, err) &&
+         output_close(&output, gcode_write(output.stream, &planned, &planning->job->toolpath, err), err);
+    if (ok && missed_s > 0)
+        remark("for %.1f of its %.1f lit seconds, no allowed power meets the targets", missed_s,
+               path_summarise(&planned).on_time_s);
+    path_release(&planned);
+    return ok;
+}
+
+bool command_plan(int argc, char **argv, struct error *err)
+{
+    struct machine_settings settings = machine_settings_default();
+    const char *job_path = NULL;
+    const char *model_path = NULL;
+    const char *output_path = NULL;
+    const struct option_spec options[] = {
+        {"target", 't', "OUTPUT=VALUE", "What to hold; it may be repeated", option_setting, &settings},
+        {"set", 0, "KEY=VALUE", "A machine's setting, such as power_w=200:900", option_setting, &settings},
+        JOB_OPTION(&job_path),
+        MODEL_OPTION(&model_path),
+        OUTPUT_OPTION(&output_path),
+        {0}};
+    struct operands operands = options_parse(
+        &(struct usage){"INPUT",
+                        "Write G-code that follows a toolpath with the power scheduled to hold the "
+                        "targets, for a machine that takes no live setpoints.\v"
+                        "Example:\n  meltwin plan wall.gcode --target depth_mm=1.2 -o planned.gcode",
+                        1, 1, options},
+        argc, argv);
+    if (!machine_settings_have_target(&settings))
+        return refuse(err, "there is nothing to hold; give a target, as in --target depth_mm=1.2");
+
+    struct job job;
+    struct input_file input = {0};
+    struct progress progress = progress_begin("planning");
+    struct model *model = model_load(model_path, err);
+    struct planning planning = {model, &job, &settings, NULL, progress_show, &progress};
+    bool ok = model && model_read_job(model, job_path, &job, err) &&
+              open_input(&input, operands.at[0], &job, err) &&
+              (planning.path = input_path(&input, err)) && plan(&planning, output_path, err);
+    input_close(&input);
+    model_destroy(model);
+    return ok;
+}

@@ -1,0 +1,51 @@
+#include "cli/command.h"
+#include "daemon/twin.h"
+#include "proto/files/disk.h"
+
+static bool predict(const struct model *model, const struct job *job, struct input_file *input,
+                    FILE *file, struct error *err)
+{
+    struct twin *twin = twin_create(model, job);
+    enum read_result read = READ_ONE;
+    enum twin_result result = TWIN_WAITING;
+    struct run_layout layout = pool_layout;
+    layout.has_intervals = true;
+    run_write_header(file, layout);
+    for (struct row row; result != TWIN_REFUSED && !ferror(file) &&
+                         (read = input_next(input, &row, err)) == READ_ONE;) {
+        struct prediction prediction;
+        result = twin_step(twin, &row.sample, &prediction, err);
+        if (result == TWIN_PREDICTED)
+            run_write_prediction(file, layout, &prediction);
+    }
+    twin_destroy(twin);
+    return result == TWIN_REFUSED ? input_fault(input, err) : read != READ_FAILED;
+}
+
+bool command_predict(int argc, char **argv, struct error *err)
+{
+    const char *job_path = NULL;
+    const char *model_path = NULL;
+    const char *output_path = NULL;
+    const struct option_spec options[] = {
+        JOB_OPTION(&job_path), MODEL_OPTION(&model_path), OUTPUT_OPTION(&output_path), {0}};
+    struct operands operands = options_parse(
+        &(struct usage){"INPUT",
+                        "Step the twin along a toolpath or run, and write the numbers that "
+                        "meltwind would publish.\v"
+                        "Example:\n  meltwin predict part.gcode -o predicted.csv",
+                        1, 1, options},
+        argc, argv);
+
+    struct job job;
+    struct input_file input = {0};
+    struct output_file output;
+    struct model *model = model_load(model_path, err);
+    bool ok = model && model_read_job(model, job_path, &job, err) &&
+              open_input(&input, operands.at[0], &job, err) &&
+              output_open(&output, output_path, err) &&
+              output_close(&output, predict(model, &job, &input, output.stream, err), err);
+    input_close(&input);
+    model_destroy(model);
+    return ok;
+}

@@ -1,0 +1,116 @@
+#include "cli/scores.h"
+
+#include "daemon/twin.h"
+#include "models/training/observed.h"
+#include "proto/base/memory.h"
+#include "proto/base/text.h"
+
+struct scored_run {
+    struct score scores[OUTPUT_COUNT];
+    struct error err; /* has text on failure */
+};
+
+struct scoring {
+    const struct model *model;
+    const struct job *job;
+    char *const *paths;
+    struct scored_run *runs;
+};
+
+static void score_rows(struct twin *twin, struct input_file *input, struct scored_run *run)
+{
+    for (struct row row; input_next(input, &row, &run->err) == READ_ONE;) {
+        struct prediction prediction;
+        enum twin_result result = twin_step(twin, &row.sample, &prediction, &run->err);
+        if (result == TWIN_REFUSED) {
+            input_fault(input, &run->err);
+            return;
+        }
+        for (int i = 0; result == TWIN_PREDICTED && prediction.is_settled && i < OUTPUT_COUNT; i++)
+            score_add(&run->scores[i], row.output[i], prediction.row.output[i],
+                      prediction.interval[i]);
+    }
+}
+
+static void score_run(void *context, int index)
+{
+    const struct scoring *scoring = context;
+    const char *path = scoring->paths[index];
+    struct scored_run *run = &scoring->runs[index];
+    struct job job = *scoring->job;
+    struct input_file input = {0};
+    char *job_path = job_path_of_run(path);
+    if ((!job_path || model_read_job(scoring->model, job_path, &job, &run->err)) &&
+        open_input(&input, path, &job, &run->err)) {
+        struct twin *twin = twin_create(scoring->model, &job);
+        score_rows(twin, &input, run);
+        twin_destroy(twin);
+    }
+    input_close(&input);
+    free(job_path);
+}
+
+bool score_runs(const struct model *model, const struct job *job, char *const *paths, int count,
+                int threads, struct score scores[OUTPUT_COUNT], struct error *err)
+{
+    struct scoring scoring = {model, job, paths, allocate((size_t)count, sizeof *scoring.runs)};
+    struct crew *crew = crew_create(threads);
+    crew_run(crew, count, score_run, &scoring);
+    crew_destroy(crew);
+
+    bool ok = true;
+    double scored = 0;
+    for (int r = 0; ok && r < count; r++) {
+        ok = !*scoring.runs[r].err.text;
+        if (!ok)
+            *err = scoring.runs[r].err;
+        for (int i = 0; i < OUTPUT_COUNT; i++) {
+            score_merge(&scores[i], &scoring.runs[r].scores[i]);
+            scored += scoring.runs[r].scores[i].count;
+        }
+    }
+    free(scoring.runs);
+    return ok && (scored > 0 || refuse(err, "there is nothing to score: no row has a true output "
+                                            "after the laser has been lit for 0.3 s"));
+}
+
+static json_t *number(double value)
+{
+    return isfinite(value) ? json_real(round_to_decimals(value, 6)) : json_null();
+}
+
+static void print_as_json(FILE *file, const struct score scores[OUTPUT_COUNT])
+{
+    json_t *all = json_object();
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        struct figures f = score_figures(&scores[i]);
+        if (f.count > 0)
+            json_object_set_new(
+                all, output_quantities[i].name,
+                json_pack("{sI so so so so so so}", "ticks", (json_int_t)f.count, "r2", number(f.r2),
+                          "rmse", number(f.rmse), "mae", number(f.mae), "mape_percent",
+                          number(f.mape_percent), "mean_error_percent", number(f.mean_error_percent),
+                          "coverage_percent", number(f.coverage_percent)));
+    }
+    print_json(file, all);
+}
+
+void print_scores(FILE *file, const struct score scores[OUTPUT_COUNT], bool as_json)
+{
+    if (as_json) {
+        print_as_json(file, scores);
+        return;
+    }
+    fprintf(file, "%-12s %9s %9s %9s %9s %8s %11s %12s\n", "output", "ticks", "R2", "RMSE", "MAE",
+            "MAPE", "mean error", "in interval");
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        struct figures f = score_figures(&scores[i]);
+        if (f.count == 0)
+            continue;
+        fprintf(file, "%-12s %9.0f %9.4f %9.3f %9.3f %6.2f %% %9.2f %%", output_quantities[i].name,
+                f.count, f.r2, f.rmse, f.mae, f.mape_percent, f.mean_error_percent);
+        if (!isnan(f.coverage_percent))
+            fprintf(file, " %10.1f %%", f.coverage_percent);
+        fputc('\n', file);
+    }
+}

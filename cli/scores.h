@@ -1,0 +1,12 @@
+/* Scoring a model on runs, and showing the result. */
+#pragma once
+
+#include "cli/command.h"
+#include "models/surrogate/model.h"
+#include "models/training/score.h"
+
+/* On settled ticks. Each run takes the job that is saved beside it, or else `job`. */
+bool score_runs(const struct model *model, const struct job *job, char *const *paths, int count,
+                int threads, struct score scores[OUTPUT_COUNT], struct error *err);
+
+void print_scores(FILE *file, const struct score scores[OUTPUT_COUNT], bool as_json);

@@ -1,0 +1,67 @@
+#include "daemon/alerts/limits.h"
+
+static const struct delays limit_delays = {.on_s = 0.3, .off_s = 1};
+
+/* Shares of the limit, or of the target. Temperature varies far less than a size does. */
+static double deadband(int output)
+{
+    return output == PEAK_TEMP_C ? 0.005 : 0.02;
+}
+
+struct range band_of(const struct machine_settings *settings, int output)
+{
+    double target = settings->target[output];
+    double tolerance = output == PEAK_TEMP_C ? 0.05 : 0.15;
+    if (!isnan(settings->band[output].low))
+        return settings->band[output];
+    return (struct range){target * (1 - tolerance), target * (1 + tolerance)};
+}
+
+struct limit {
+    int alarm, output;
+    double value;
+    bool is_upper;
+    const char *meaning;
+};
+
+static void judge(struct panel *panel, const struct prediction *prediction, struct limit limit)
+{
+    double value = prediction->row.output[limit.output];
+    double excess = limit.is_upper ? value - limit.value : limit.value - value;
+    if (isnan(excess)) {
+        if (panel_stands(panel, limit.alarm))
+            panel_clear(panel, limit.alarm);
+        return;
+    }
+    enum verdict verdict = prediction->is_settled
+                               ? verdict_on(excess, -deadband(limit.output) * limit.value, 0)
+                               : VERDICT_UNDECIDED;
+    int decimals = limit.output == PEAK_TEMP_C ? 0 : 2;
+    panel_judge(panel, limit.alarm, verdict, limit_delays, "%s is %.*f, which is %.*f %s %s of %.*f",
+                output_quantities[limit.output].name, decimals, value, decimals, excess,
+                limit.is_upper ? "above" : "below", limit.meaning, decimals, limit.value);
+}
+
+void limits_judge(struct panel *panel, const struct prediction *prediction,
+                  const struct machine_settings *settings, const struct job *job)
+{
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        struct range band = band_of(settings, i);
+        judge(panel, prediction, (struct limit){ALARM_LOW + i, i, band.low, false, "its lower limit"});
+        judge(panel, prediction, (struct limit){ALARM_HIGH + i, i, band.high, true, "its upper limit"});
+    }
+    double fused_mm = greater(job->deposit.layer_mm, 0.01 * job->beam.depth_mm);
+    double overheated_mm = settings->overheated_depth_mm;
+    if (isnan(overheated_mm))
+        overheated_mm = 3 * job->deposit.width_mm;
+    judge(panel, prediction, (struct limit){ALARM_LACK_OF_FUSION, DEPTH_MM, fused_mm, false, "the layer's height"});
+    judge(panel, prediction, (struct limit){ALARM_OVERHEATING, DEPTH_MM, overheated_mm, true, "the overheating limit"});
+    judge(panel, prediction, (struct limit){ALARM_VAPORISATION, PEAK_TEMP_C, job->material.boiling_c, true, "the boiling point"});
+
+    const double *input = prediction->row.sample.input;
+    enum verdict verdict = prediction->quality == QUALITY_OUT_OF_RANGE ? VERDICT_FAULTY : VERDICT_FINE;
+    panel_judge(panel, ALARM_OUT_OF_RANGE, input[POWER_W] > 0 ? verdict : VERDICT_UNDECIDED, limit_delays,
+                "%g W at %.3g mm/s on this part is outside what the model was trained on, so the "
+                "predictions cannot be trusted",
+                input[POWER_W], input[SPEED_MM_S]);
+}

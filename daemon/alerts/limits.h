@@ -1,0 +1,12 @@
+/* Alarms on the prediction itself. They are blanked until the pool has settled. */
+#pragma once
+
+#include "daemon/alerts/panel.h"
+#include "daemon/machine_settings.h"
+#include "proto/files/job.h"
+
+/* The one that was set, or else one around the target. NAN if there is neither. */
+struct range band_of(const struct machine_settings *settings, int output);
+
+void limits_judge(struct panel *panel, const struct prediction *prediction,
+                  const struct machine_settings *settings, const struct job *job);

@@ -1,0 +1,66 @@
+/* All of one machine's alarms, and the announcing of their changes. */
+#pragma once
+
+#include "daemon/alerts/alarm.h"
+
+/* The first five have one alarm for each output. */
+enum alarm_id {
+    ALARM_LOW = 0,
+    ALARM_HIGH = ALARM_LOW + OUTPUT_COUNT,
+    ALARM_STEP = ALARM_HIGH + OUTPUT_COUNT,
+    ALARM_DRIFT = ALARM_STEP + OUTPUT_COUNT,
+    ALARM_SENSOR = ALARM_DRIFT + OUTPUT_COUNT,
+    ALARM_LACK_OF_FUSION = ALARM_SENSOR + OUTPUT_COUNT,
+    ALARM_OVERHEATING,
+    ALARM_VAPORISATION,
+    ALARM_OUT_OF_RANGE,
+    ALARM_CALIBRATION_DRIFT,
+    ALARM_CALIBRATION_LIMIT,
+    ALARM_TARGET_UNREACHABLE,
+    /* These outlast a build. */
+    ALARM_TELEMETRY_STALE,
+    ALARM_TELEMETRY_GAP,
+    ALARM_TELEMETRY_REFUSED,
+    ALARM_DISARMED,
+    ALARM_RECORDING,
+    ALARM_MACHINE_DROPPED,
+    ALARM_COUNT
+};
+
+struct panel {
+    struct alarm alarms[ALARM_COUNT];
+    /* The moment that verdicts are about. */
+    double t_s, elapsed_s;
+    struct vec3 at;
+
+    void (*announce)(void *context, const struct alert *alert);
+    void *context;
+};
+
+void panel_init(struct panel *panel, void (*announce)(void *, const struct alert *), void *context);
+
+/* The text says what is wrong and by how much. It is only written if the alarm is raised, and the
+ * place on the part is added to it. */
+__attribute__((format(printf, 5, 6))) void panel_judge(struct panel *panel, int id, enum verdict verdict,
+                                                       struct delays delays, const char *format, ...);
+
+#define panel_raise(panel, id, ...) panel_judge(panel, id, VERDICT_FAULTY, (struct delays){0}, __VA_ARGS__)
+void panel_clear(struct panel *panel, int id);
+
+static inline bool panel_stands(const struct panel *panel, int id)
+{
+    return panel->alarms[id].stands;
+}
+
+/* Faulty past `raise`, fine within `clear`, and undecided in the deadband between. */
+static inline enum verdict verdict_on(double value, double clear, double raise)
+{
+    if (value > raise)
+        return VERDICT_FAULTY;
+    return value > clear ? VERDICT_UNDECIDED : VERDICT_FINE;
+}
+
+/* With no name, all that stand. */
+bool panel_acknowledge(struct panel *panel, const char *name, struct error *err);
+bool panel_shelve(struct panel *panel, const char *name, double until_host_s, struct error *err);
+void panel_check_shelves(struct panel *panel, double host_s);

@@ -1,0 +1,14 @@
+/* Where a sample stands in a machine's story, given that networks repeat and reorder messages, and
+ * that clocks are reset. */
+#pragma once
+
+#include "daemon/machine.h"
+
+struct arrival {
+    enum { ARRIVAL_NEXT, ARRIVAL_LATE, ARRIVAL_CLOCK_RESET, ARRIVAL_NEW_BUILD } kind;
+    struct sample sample; /* on the twin's clock */
+    double clock_offset_s, behind_s;
+    bool is_costly;
+};
+
+struct arrival arrival_of(const struct machine *machine, const struct telemetry *telemetry);

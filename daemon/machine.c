@@ -1,0 +1,393 @@
+#include "daemon/machine.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "daemon/alerts/limits.h"
+#include "daemon/arrival.h"
+#include "proto/base/memory.h"
+#include "proto/base/text.h"
+
+static const double shortest_stale_s = 1.25, stale_intervals = 2.5;
+
+static void publish(const struct machine *machine, struct event event)
+{
+    event.machine = machine->name;
+    event.build = machine->build;
+    event.seq = machine->now.seq;
+    machine->outlet.publish(machine->outlet.context, &event);
+}
+
+static void announce(void *machine, const struct alert *alert)
+{
+    publish(machine, (struct event){TOPIC_ALERT, .alert = alert});
+}
+
+struct machine *machine_create(const char *name, struct setup setup,
+                               const struct machine_settings *settings, struct outlet outlet)
+{
+    struct machine *machine = allocate(1, sizeof *machine);
+    snprintf(machine->name, sizeof machine->name, "%s", name);
+    machine->outlet = outlet;
+    machine->settings = *settings;
+    machine_load(machine, setup);
+    panel_init(&machine->panel, announce, machine);
+    return machine;
+}
+
+static void end_build(struct machine *machine)
+{
+    twin_destroy(machine->twin);
+    twin_destroy(machine->shadow);
+    search_destroy(machine->search);
+    path_release(&machine->setup.path);
+}
+
+void machine_destroy(struct machine *machine)
+{
+    end_build(machine);
+    path_release(&machine->next_setup.path);
+    free(machine);
+}
+
+void machine_load(struct machine *machine, struct setup setup)
+{
+    path_release(&machine->next_setup.path);
+    machine->next_setup = setup;
+    if (!machine->twin)
+        machine->setup = (struct setup){setup.model, setup.job};
+}
+
+void machine_forget_build(struct machine *machine)
+{
+    static atomic_ulong builds_begun;
+    for (int id = 0; id <= ALARM_TELEMETRY_STALE; id++)
+        panel_clear(&machine->panel, id);
+    end_build(machine);
+    machine->build_serial = ++builds_begun;
+    machine->setup = (struct setup){machine->next_setup.model, machine->next_setup.job};
+    machine->twin = machine->shadow = NULL;
+    machine->search = NULL;
+    machine->is_searching = machine->was_recovered = false;
+    machine->now = (struct build_progress){0};
+    governor_restart(&machine->governor);
+}
+
+static void begin_build(struct machine *machine, const char *build, const struct setup *setup, struct twin *twin)
+{
+    char name[BUILD_SIZE];
+    snprintf(name, sizeof name, "%s", build);
+    machine_forget_build(machine);
+    memcpy(machine->build, name, sizeof name);
+    machine->setup = (struct setup){setup->model, setup->job, path_copy(&machine->next_setup.path)};
+    machine->twin = twin;
+    machine->now.trail = trail_with_spacing(setup->job.beam.half_width_mm / 2);
+    panel_clear(&machine->panel, ALARM_MACHINE_DROPPED);
+}
+
+void machine_resume_build(struct machine *machine, const char *build, const struct setup *setup)
+{
+    begin_build(machine, build, setup, twin_create(setup->model, &setup->job));
+}
+
+void machine_note_recovery(struct machine *machine, double host_s)
+{
+    machine->was_recovered = true;
+    machine->heard_host_s = host_s;
+    machine->usual_silence_s = 0;
+    governor_restart(&machine->governor);
+}
+
+static bool search_is_due(const struct machine *machine)
+{
+    return machine->now.has_prediction && !machine->is_searching &&
+           machine_settings_have_target(&machine->settings) &&
+           governor_wants_search(&machine->governor, &machine->now.prediction) &&
+           machine->now.latest.input[POWER_W] > 0;
+}
+
+/* The machine's latest sample, with the speed that the twin derived if it gave none. */
+static struct sample present_sample(const struct machine *machine)
+{
+    struct sample sample = machine->now.latest;
+    if (isnan(sample.input[SPEED_MM_S]))
+        sample.input[SPEED_MM_S] = machine->now.prediction.row.sample.input[SPEED_MM_S];
+    return sample;
+}
+
+/* After a reload, the build's own model may not suit the settings that the next one's does. */
+static bool take_aim(const struct machine *machine, struct aim *aim)
+{
+    struct error unused;
+    struct sample now = present_sample(machine);
+    now.input[T_S] = machine->now.prediction.row.sample.input[T_S];
+    return governor_check(&machine->settings, machine->setup.model, &unused) &&
+           governor_aim(&machine->governor, &machine->settings, machine->setup.model,
+                        calibration_scale(&machine->now.calibration), &now, aim, &unused);
+}
+
+static void start_search(struct machine *machine, const struct aim *aim)
+{
+    const struct setup *setup = &machine->setup;
+    struct search *search = machine->search;
+    if (!search)
+        search = search_create(setup->model, &setup->job, &setup->path);
+    memcpy(search->machine, machine->name, sizeof search->machine);
+    search->build_serial = machine->build_serial;
+    search->epoch = machine->governor.epoch;
+    search->aim = *aim;
+    search->now = present_sample(machine);
+    search->heading = machine->now.trail.heading;
+    search->result.t_s = machine->now.prediction.row.sample.input[T_S];
+    twin_copy(search->twin, machine->twin);
+
+    machine->governor.has_searched = true;
+    machine->governor.searched_t_s = search->result.t_s;
+    machine->search = NULL;
+    machine->is_searching = true;
+    machine->outlet.search(machine->outlet.context, search);
+}
+
+/* At the first lit sample a moving beam has not yet shown its heading. */
+static bool can_search(const struct machine *machine, struct aim *aim)
+{
+    return search_is_due(machine) && machine->now.trail.count > 0 && take_aim(machine, aim);
+}
+
+void machine_consider_search(struct machine *machine)
+{
+    struct aim aim;
+    if (can_search(machine, &aim) && !panel_stands(&machine->panel, ALARM_TELEMETRY_STALE))
+        start_search(machine, &aim);
+}
+
+void machine_abandon_search(struct machine *machine, struct search *search)
+{
+    machine->search = search;
+    machine->is_searching = false;
+}
+
+void machine_finish_search(struct machine *machine, struct search *search)
+{
+    if (search->build_serial != machine->build_serial) {
+        search_destroy(search);
+        return;
+    }
+    machine_abandon_search(machine, search);
+    if (governor_accept(&machine->governor, search->epoch, &machine->now.prediction,
+                        &search->result, &machine->panel))
+        publish(machine, (struct event){TOPIC_SETPOINT, .setpoint = &search->result});
+}
+
+static void follow_heading(struct build_progress *now, const struct sample *sample)
+{
+    if (now->samples == 0 || now->latest.input[POWER_W] == 0 || sample->input[POWER_W] == 0) {
+        now->trail.count = 0;
+        return;
+    }
+    if (now->trail.count == 0)
+        trail_start(&now->trail, sample_position(&now->latest));
+    trail_extend(&now->trail, sample_position(sample));
+}
+
+/* The shadow twin is only run for a machine that has sensors. */
+static void step_shadow(struct machine *machine, const struct sample *sample, bool has_reading,
+                        struct prediction *shadow)
+{
+    struct error unused;
+    if (machine->shadow) {
+        twin_step(machine->shadow, sample, shadow, &unused);
+    } else if (has_reading) {
+        machine->shadow = twin_create(machine->setup.model, &machine->setup.job);
+        twin_copy(machine->shadow, machine->twin);
+    }
+}
+
+static void judge_prediction(struct machine *machine, const struct prediction *on_twin_clock,
+                             const struct prediction *shadow)
+{
+    struct build_progress *now = &machine->now;
+    struct panel *panel = &machine->panel;
+    limits_judge(panel, &now->prediction, &machine->settings, &machine->setup.job);
+    if (machine->shadow) {
+        calibration_update(&now->calibration, on_twin_clock, shadow, &machine->settings, panel);
+        twin_scale_power(machine->twin, calibration_scale(&now->calibration));
+        twin_scale_power(machine->shadow, SHADOW_SCALE * calibration_scale(&now->calibration));
+    }
+    governor_watch(&machine->governor, &now->prediction, panel);
+    panel_judge(panel, ALARM_TELEMETRY_GAP,
+                now->prediction.quality == QUALITY_GAP ? VERDICT_FAULTY : VERDICT_FINE,
+                (struct delays){.off_s = 5}, "no sample came for %.3g s while the laser was lit",
+                panel->elapsed_s);
+    panel_judge(panel, ALARM_TELEMETRY_REFUSED, VERDICT_FINE, (struct delays){.off_s = 5}, "fine");
+}
+
+static void answer(struct machine *machine, const struct prediction *prediction,
+                   const struct prediction *shadow, bool is_discontinuous)
+{
+    struct build_progress *now = &machine->now;
+    struct panel *panel = &machine->panel;
+    double *t_s = &now->prediction.row.sample.input[T_S];
+    double before_s = *t_s;
+    now->prediction = *prediction;
+    *t_s = round_to_decimals(*t_s + now->clock_offset_s, input_quantities[T_S].decimals);
+    if (machine->was_recovered)
+        now->prediction.quality = QUALITY_RECOVERED;
+    else if (is_discontinuous)
+        now->prediction.quality = QUALITY_GAP;
+    panel->elapsed_s = now->has_prediction ? greater(*t_s - before_s, 0) : 0;
+    panel->t_s = *t_s;
+    panel->at = sample_position(&prediction->row.sample);
+    now->has_prediction = true;
+    machine->was_recovered = false;
+
+    /* Whether a search follows is only known once the alarms have had their say. */
+    judge_prediction(machine, prediction, shadow);
+    struct aim aim;
+    bool searches = can_search(machine, &aim);
+    publish(machine, (struct event){TOPIC_PREDICTION, .prediction = &now->prediction,
+                                    .setpoint_follows = searches});
+    if (searches)
+        start_search(machine, &aim);
+}
+
+/* Not at start-up, when no reader has yet connected again, but with the next sample or the silence. */
+static void announce_restart(struct machine *machine)
+{
+    if (machine->was_armed && !machine->governor.is_armed)
+        panel_raise(&machine->panel, ALARM_DISARMED, "setpoints are advisory again, because the daemon restarted");
+    machine->was_armed = false;
+}
+
+static double stale_after_s(const struct machine *machine)
+{
+    return greater(shortest_stale_s, stale_intervals * machine->usual_silence_s);
+}
+
+static void note_arrival(struct machine *machine, const struct telemetry *telemetry, double host_s)
+{
+    double silence_s = lesser(host_s - machine->heard_host_s, stale_after_s(machine));
+    if (machine->now.samples > 0)
+        machine->usual_silence_s += 0.2 * (silence_s - machine->usual_silence_s);
+    machine->heard_host_s = host_s;
+    machine->has_finished = telemetry->is_last;
+    machine->awaits_build = false;
+    panel_clear(&machine->panel, ALARM_TELEMETRY_STALE);
+}
+
+bool machine_expects_cost(const struct machine *machine, const struct telemetry *telemetry)
+{
+    struct arrival arrival = arrival_of(machine, telemetry);
+    return arrival.kind == ARRIVAL_NEW_BUILD || (arrival.kind != ARRIVAL_LATE && arrival.is_costly);
+}
+
+void machine_note_refusal(struct machine *machine, const struct error *why)
+{
+    panel_raise(&machine->panel, ALARM_TELEMETRY_REFUSED, "a sample was refused: %s", why->text);
+    machine->panel.alarms[ALARM_TELEMETRY_REFUSED].contrary_s = 0;
+}
+
+static void note_sample(struct machine *machine, const struct telemetry *telemetry, const struct arrival *arrival)
+{
+    struct build_progress *now = &machine->now;
+    const struct sample *sample = &arrival->sample;
+    follow_heading(now, sample);
+    if (now->samples == 0)
+        now->start = sample_position(sample);
+    if (now->samples == 0 || sample->input[POWER_W] > 0)
+        now->lit_t_s = sample->input[T_S];
+    now->seq = telemetry->has_seq ? telemetry->seq : now->samples;
+    now->samples++;
+    now->clock_offset_s = arrival->clock_offset_s;
+    now->latest = *sample;
+    publish(machine, (struct event){TOPIC_TELEMETRY, .telemetry = telemetry});
+}
+
+bool machine_take(struct machine *machine, const struct telemetry *telemetry, double host_s,
+                  struct error *err)
+{
+    struct arrival arrival = arrival_of(machine, telemetry);
+    if (arrival.kind == ARRIVAL_LATE) {
+        machine->late_count++;
+        return true;
+    }
+    const struct setup *next = &machine->next_setup;
+    bool is_new = arrival.kind == ARRIVAL_NEW_BUILD;
+    struct twin *twin = is_new ? twin_create(next->model, &next->job) : machine->twin;
+    struct prediction prediction;
+    enum twin_result result = twin_step(twin, &arrival.sample, &prediction, err);
+    if (result == TWIN_REFUSED) {
+        if (is_new)
+            twin_destroy(twin);
+        return false;
+    }
+
+    if (is_new)
+        begin_build(machine, telemetry->has_build ? telemetry->build : machine->build, next, twin);
+    note_arrival(machine, telemetry, host_s);
+    note_sample(machine, telemetry, &arrival);
+    announce_restart(machine);
+    if (arrival.kind == ARRIVAL_CLOCK_RESET) {
+        governor_restart(&machine->governor);
+        panel_raise(&machine->panel, ALARM_TELEMETRY_GAP,
+                    "the machine's clock went back by %.3g s; the twin carries on with the same part", arrival.behind_s);
+    }
+    struct prediction shadow = prediction;
+    step_shadow(machine, &arrival.sample, calibration_read(&machine->now.calibration, &arrival.sample), &shadow);
+    if (result == TWIN_PREDICTED)
+        answer(machine, &prediction, &shadow, arrival.kind == ARRIVAL_CLOCK_RESET);
+    return true;
+}
+
+void machine_watch_clock(struct machine *machine, double host_s)
+{
+    panel_check_shelves(&machine->panel, host_s);
+    double silence_s = host_s - machine->heard_host_s;
+    if (machine->now.samples == 0 || silence_s < stale_after_s(machine))
+        return;
+    announce_restart(machine);
+    if (!machine->has_finished)
+        panel_raise(&machine->panel, ALARM_TELEMETRY_STALE, "no telemetry has come for %.1f s", silence_s);
+    if (!machine->awaits_build)
+        governor_disarm(&machine->governor, &machine->panel, "the telemetry stopped");
+}
+
+static void forget_calibration(struct machine *machine)
+{
+    machine->now.calibration = (struct calibration){0};
+    for (int id = ALARM_STEP; id < ALARM_SENSOR + OUTPUT_COUNT; id++)
+        panel_clear(&machine->panel, id);
+    panel_clear(&machine->panel, ALARM_CALIBRATION_DRIFT);
+    panel_clear(&machine->panel, ALARM_CALIBRATION_LIMIT);
+}
+
+bool machine_change_settings(struct machine *machine, const struct machine_settings *settings,
+                             struct error *err)
+{
+    if (!machine_settings_check(settings, err) || !governor_check(settings, machine->next_setup.model, err))
+        return false;
+
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (!sensor_declarations_match(&settings->sensor[i], &machine->settings.sensor[i]))
+            forget_calibration(machine);
+    machine->settings = *settings;
+    machine->governor.epoch++;
+    machine->governor.has_searched = false;
+    if (!machine_settings_have_target(settings)) {
+        governor_disarm(&machine->governor, &machine->panel, "the machine has no target");
+        panel_clear(&machine->panel, ALARM_TARGET_UNREACHABLE);
+    }
+    return true;
+}
+
+bool machine_arm(struct machine *machine, struct error *err)
+{
+    if (!machine_settings_have_target(&machine->settings))
+        return refuse(err, "%s has no target; give it one first, as in: meltwin ctl target %s depth_mm=1.2",
+                      machine->name, machine->name);
+    if (panel_stands(&machine->panel, ALARM_TELEMETRY_STALE))
+        return refuse(err, "the telemetry of %s is stale", machine->name);
+    governor_arm(&machine->governor, &machine->panel);
+    machine->awaits_build = machine->has_finished;
+    return true;
+}

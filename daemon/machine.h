@@ -1,0 +1,92 @@
+/* One machine: its twin, calibration, alarms and setpoints. Like the twin it has no socket, clock
+ * or thread. Telemetry, commands and the host's time go in, and events come out. */
+#pragma once
+
+#include "daemon/control/governor.h"
+#include "daemon/control/search.h"
+#include "daemon/sensors/calibration.h"
+#include "models/heat/trail.h"
+
+/* What a build runs with. The model must outlive the machine and its searches. */
+struct setup {
+    const struct model *model;
+    struct job job;
+    struct path path;
+};
+
+struct outlet {
+    void (*publish)(void *context, const struct event *event);
+    /* The search comes back through machine_finish_search(), at once or later. */
+    void (*search)(void *context, struct search *search);
+    void *context;
+};
+
+/* All that a build's next prediction depends on, apart from its twins. */
+struct build_progress {
+    uint64_t seq, samples;
+    double clock_offset_s; /* the machine's clock less the twin's, which never goes back */
+    double lit_t_s;        /* when it was last lit, or began */
+    struct vec3 start;
+    struct sample latest;  /* on the twin's clock */
+    struct prediction prediction;
+    struct trail trail;
+    struct calibration calibration;
+    bool has_prediction;
+};
+
+struct machine {
+    char name[MACHINE_NAME_SIZE], build[BUILD_SIZE];
+    struct outlet outlet;
+    struct machine_settings settings;
+    struct setup setup, next_setup;
+    struct panel panel;
+    struct governor governor;
+
+    unsigned long build_serial; /* unlike that of any other build in this process */
+    struct twin *twin, *shadow; /* NULL before the first sample, and the first reading */
+    struct build_progress now;
+    struct search *search; /* NULL before it is first needed, and while it is away */
+    bool is_searching;
+
+    double heard_host_s, usual_silence_s;
+    bool has_finished, was_recovered;
+    bool awaits_build; /* it was armed after its last build finished, so silence does not disarm it */
+    bool was_armed;    /* before a restart, and that has yet to be announced */
+    uint64_t late_count;
+};
+
+/* It takes the setup's path. */
+struct machine *machine_create(const char *name, struct setup setup,
+                               const struct machine_settings *settings, struct outlet outlet);
+void machine_destroy(struct machine *machine);
+
+/* For recovery: a cold part with the setup that the build had, to restore into; and then a note that
+ * the next prediction follows a restart. */
+void machine_resume_build(struct machine *machine, const char *build, const struct setup *setup);
+void machine_note_recovery(struct machine *machine, double host_s);
+
+/* Its next sample then starts a cold part. */
+void machine_forget_build(struct machine *machine);
+
+/* Whether a sample will take far longer than most: it starts a build, or ends a long gap. */
+bool machine_expects_cost(const struct machine *machine, const struct telemetry *telemetry);
+
+/* Changes nothing if the sample is refused. One that comes twice or late is counted and passed over. */
+bool machine_take(struct machine *machine, const struct telemetry *telemetry, double host_s,
+                  struct error *err);
+
+void machine_note_refusal(struct machine *machine, const struct error *why);
+
+/* Call it several times a second. */
+void machine_watch_clock(struct machine *machine, double host_s);
+
+/* Starts a search from the present state, if one is due. */
+void machine_consider_search(struct machine *machine);
+void machine_finish_search(struct machine *machine, struct search *search);
+void machine_abandon_search(struct machine *machine, struct search *search);
+
+/* For the next build. It takes the setup's path. */
+void machine_load(struct machine *machine, struct setup setup);
+bool machine_change_settings(struct machine *machine, const struct machine_settings *settings,
+                             struct error *err);
+bool machine_arm(struct machine *machine, struct error *err);

@@ -1,0 +1,106 @@
+#include "daemon/machine_settings.h"
+
+#include <string.h>
+
+#include "proto/base/memory.h"
+#include "proto/base/text.h"
+
+#define KEY(key, type, field, low, high) \
+    {"machine", key, &type##_setting, offsetof(struct machine_settings, field), {low, high}, NULL}
+#define OUTPUT_KEYS(name, output, highest) \
+    KEY(name "_target", number, target[output], 0.001, highest), \
+    KEY(name "_band", range, band[output], 0, highest), \
+    KEY(name "_gain", number, sensor[output].gain, 0.01, 100), \
+    KEY(name "_offset", number, sensor[output].offset, -(highest), highest), \
+    KEY(name "_delay_s", number, sensor[output].delay_s, 0, 0.5), \
+    KEY(name "_valid", range, sensor[output].valid, -(highest), highest)
+
+const struct setting machine_setting_table[] = {
+    KEY("power_w", range, bounds[0], 1, 1e5),
+    KEY("speed_mm_s", range, bounds[1], 0.01, 1e3),
+    KEY("wire_feed_mm_s", range, bounds[2], 0.01, 1e4),
+    KEY("power_slew_w_s", number, slew_per_s[0], 0.1, 1e6),
+    KEY("speed_slew_mm_s2", number, slew_per_s[1], 0.001, 1e4),
+    KEY("wire_feed_slew_mm_s2", number, slew_per_s[2], 0.001, 1e4),
+    KEY("feed_follows_speed", switch, feed_follows_speed, 0, 0),
+    KEY("overheated_depth_mm", number, overheated_depth_mm, 0.01, 1e3),
+    KEY("build_ends_after_s", number, build_ends_after_s, 1, 1e9),
+    OUTPUT_KEYS("peak_temp_c", PEAK_TEMP_C, 1e4),
+    OUTPUT_KEYS("length_mm", LENGTH_MM, 1e3),
+    OUTPUT_KEYS("width_mm", WIDTH_MM, 1e3),
+    OUTPUT_KEYS("depth_mm", DEPTH_MM, 1e3),
+    OUTPUT_KEYS("bead_height_mm", BEAD_HEIGHT_MM, 1e3),
+    OUTPUT_KEYS("bead_width_mm", BEAD_WIDTH_MM, 1e3),
+    KEY("model", text, model, 0, PATH_SIZE - 1),
+    KEY("job", text, job, 0, PATH_SIZE - 1),
+};
+static const int file_settings = 2;
+const int machine_setting_count = COUNT_OF(machine_setting_table);
+
+struct machine_settings machine_settings_default(void)
+{
+    const struct range unset = {NAN, NAN};
+    struct machine_settings settings = {
+        .bounds = {unset, unset, unset},
+        .slew_per_s = {2000, 10, 50},
+        .overheated_depth_mm = NAN,
+        .build_ends_after_s = 21600,
+    };
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        settings.target[i] = NAN;
+        settings.band[i] = unset;
+        settings.sensor[i] = (struct sensor_declaration){NAN, NAN, NAN, unset};
+    }
+    return settings;
+}
+
+bool machine_settings_check(const struct machine_settings *settings, struct error *err)
+{
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        const struct sensor_declaration *s = &settings->sensor[i];
+        const char *name = output_quantities[i].name;
+        int given = !isnan(s->gain) + !isnan(s->offset) + !isnan(s->delay_s) + !isnan(s->valid.low);
+        if (given != 0 && given != 4)
+            return refuse(err, "a sensor is declared by all four of %s_gain, %s_offset, "
+                               "%s_delay_s and %s_valid",
+                          name, name, name, name);
+    }
+    return true;
+}
+
+bool machine_settings_assign(struct machine_settings *settings, const char *assignment,
+                             struct error *err)
+{
+    struct machine_settings defaults = machine_settings_default();
+    return settings_assign(machine_setting_table, machine_setting_count - file_settings, assignment, settings,
+                           &defaults, err);
+}
+
+bool machine_settings_aim(struct machine_settings *settings, const char *assignment, struct error *err)
+{
+    int length = (int)strcspn(assignment, "=");
+    char *output = allocate_text("%.*s", length, assignment);
+    char *for_target = allocate_text("%s_target%s", text_trim(output), assignment + length);
+    bool ok = output_named(text_trim(output)) >= 0
+                  ? machine_settings_assign(settings, for_target, err)
+                  : refuse(err, "\"%s\" is not an output; expected, for example, depth_mm=1.2", output);
+    free(output);
+    free(for_target);
+    return ok;
+}
+
+bool machine_settings_have_target(const struct machine_settings *settings)
+{
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (!isnan(settings->target[i]))
+            return true;
+    return false;
+}
+
+bool sensor_declarations_match(const struct sensor_declaration *a, const struct sensor_declaration *b)
+{
+    if (!sensor_is_declared(a) || !sensor_is_declared(b))
+        return sensor_is_declared(a) == sensor_is_declared(b);
+    return a->gain == b->gain && a->offset == b->offset && a->delay_s == b->delay_s &&
+           a->valid.low == b->valid.low && a->valid.high == b->valid.high;
+}

@@ -1,0 +1,24 @@
+/* The SQLite file in the state directory, and its schema. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "proto/base/error.h"
+
+/* systemd's, or else XDG's. The caller frees it. */
+char *default_state_folder(void);
+
+/* For writing, it is made if it is not there. NULL on failure. */
+sqlite3 *database_open(const char *folder, bool for_writing, struct error *err);
+
+/* Always false. */
+bool database_fault(sqlite3 *database, struct error *err);
+
+/* A statement with one number bound, if it has a place for one. NULL on failure. */
+sqlite3_stmt *database_query(sqlite3 *database, const char *sql, sqlite3_int64 number, struct error *err);
+
+/* The first column of the first row, or 0. */
+sqlite3_int64 database_number(sqlite3 *database, const char *sql);
+
+/* Empty for NULL. */
+const char *column_text(sqlite3_stmt *statement, int column);

@@ -1,0 +1,162 @@
+#include "daemon/recording/reads.h"
+
+#include <string.h>
+#include <zstd.h>
+
+#include "proto/base/memory.h"
+
+#define BUILD_COLUMNS \
+    "id, machine, name AS build, strftime('%Y-%m-%dT%H:%M:%SZ', started, 'unixepoch') AS started, " \
+    "iif(finished, 'finished', 'open') AS state, samples, first_t_s, last_t_s, model, " \
+    "(SELECT count(*) FROM events WHERE events.build = builds.id AND kind = 'alert' AND " \
+    "body ->> 'state' = 'raised') AS alerts"
+
+enum { LARGEST_CHECKPOINT_BYTES = 1 << 30 };
+
+static json_t *json_from_column(sqlite3_stmt *statement, int column)
+{
+    int type = sqlite3_column_type(statement, column);
+    if (type == SQLITE_INTEGER)
+        return json_integer(sqlite3_column_int64(statement, column));
+    if (type == SQLITE_FLOAT)
+        return json_real(sqlite3_column_double(statement, column));
+    if (strcmp(sqlite3_column_name(statement, column), "body") == 0)
+        return json_loads(column_text(statement, column), 0, NULL);
+    return type == SQLITE_TEXT ? json_string(column_text(statement, column)) : json_null();
+}
+
+json_t *json_from_rows(sqlite3_stmt *statement, struct error *err)
+{
+    if (!statement)
+        return NULL;
+    json_t *rows = json_array();
+    int result = SQLITE_ROW;
+    while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
+        json_t *row = json_object();
+        for (int column = 0; column < sqlite3_column_count(statement); column++)
+            json_object_set_new(row, sqlite3_column_name(statement, column), json_from_column(statement, column));
+        json_array_append_new(rows, row);
+    }
+    if (result != SQLITE_DONE) {
+        database_fault(sqlite3_db_handle(statement), err);
+        json_decref(rows);
+        rows = NULL;
+    }
+    sqlite3_finalize(statement);
+    return rows;
+}
+
+json_t *recorded_builds(sqlite3 *database, const char *machine, struct error *err)
+{
+    sqlite3_stmt *statement = database_query(
+        database, "SELECT " BUILD_COLUMNS " FROM builds WHERE coalesce(machine = ?1, 1) ORDER BY id", 0, err);
+    if (statement)
+        sqlite3_bind_text(statement, 1, machine, -1, SQLITE_STATIC);
+    return json_from_rows(statement, err);
+}
+
+json_t *recorded_build(sqlite3 *database, const char *wanted, const char *machine, struct error *err)
+{
+    sqlite3_stmt *statement = database_query(
+        database,
+        "SELECT " BUILD_COLUMNS ", job FROM builds WHERE coalesce(machine = ?2, 1) AND "
+        "(CAST(id AS TEXT) = ?1 OR name = ?1 OR ?1 = 'last') "
+        "ORDER BY CAST(id AS TEXT) = ?1 DESC, id DESC LIMIT 2",
+        0, err);
+    if (!statement)
+        return NULL;
+    sqlite3_bind_text(statement, 1, wanted, -1, SQLITE_STATIC);
+    sqlite3_bind_text(statement, 2, machine, -1, SQLITE_STATIC);
+    json_t *rows = json_from_rows(statement, err);
+    json_t *build = json_incref(json_array_get(rows, 0));
+    const char *name = json_string_value(json_object_get(build, "build"));
+    bool is_by_name = name && strcmp(name, wanted) == 0 &&
+                      strtoll(wanted, NULL, 10) != json_integer_value(json_object_get(build, "id"));
+    if (rows && !build)
+        error_set(err, true, "there is no recorded build \"%s\"; `meltwin builds` lists them", wanted);
+    if (is_by_name && json_array_size(rows) > 1) {
+        error_set(err, true, "several builds are called \"%s\"; give the id from `meltwin builds`", wanted);
+        json_decref(build);
+        build = NULL;
+    }
+    json_decref(rows);
+    return build;
+}
+
+json_t *recorded_events(sqlite3 *database, int64_t build, struct error *err)
+{
+    return json_from_rows(
+        database_query(database, "SELECT time, kind, body FROM events WHERE build = ?1 ORDER BY id", build, err), err);
+}
+
+void *recorded_model(sqlite3 *database, const char *identity, size_t *size)
+{
+    struct error unused;
+    sqlite3_stmt *statement = database_query(database, "SELECT file FROM models WHERE identity = ?1", 0, &unused);
+    void *bytes = NULL;
+    if (statement && sqlite3_bind_text(statement, 1, identity, -1, SQLITE_STATIC) == SQLITE_OK &&
+        sqlite3_step(statement) == SQLITE_ROW && sqlite3_column_blob(statement, 0)) {
+        *size = (size_t)sqlite3_column_bytes(statement, 0);
+        bytes = allocate_copy(sqlite3_column_blob(statement, 0), *size);
+    }
+    sqlite3_finalize(statement);
+    return bytes;
+}
+
+void *recorded_checkpoint(sqlite3 *database, int64_t build, int64_t *samples, size_t *size)
+{
+    struct error unused;
+    sqlite3_stmt *statement = database_query(database, "SELECT samples, state FROM checkpoints WHERE build = ?1", build, &unused);
+    void *bytes = NULL;
+    if (sqlite3_step(statement) == SQLITE_ROW) {
+        const void *packed = sqlite3_column_blob(statement, 1);
+        size_t packed_size = (size_t)sqlite3_column_bytes(statement, 1);
+        *samples = sqlite3_column_int64(statement, 0);
+        *size = ZSTD_getFrameContentSize(packed, packed_size);
+        *size = *size <= LARGEST_CHECKPOINT_BYTES ? *size : 0;
+        bytes = allocate(*size, 1);
+        if (ZSTD_decompress(bytes, *size, packed, packed_size) != *size)
+            *size = 0; /* which the caller then finds to be damaged */
+    }
+    sqlite3_finalize(statement);
+    return bytes;
+}
+
+bool playback_begin(struct playback *playback, sqlite3 *database, int64_t build, int64_t first_sample,
+                    struct error *err)
+{
+    *playback = (struct playback){.next_sample = first_sample};
+    playback->tapes = database_query(database, "SELECT first_sample, entries FROM tapes WHERE build = ?1 "
+                                               "AND first_sample >= ?2 ORDER BY first_sample, id", build, err);
+    return playback->tapes && sqlite3_bind_int64(playback->tapes, 2, first_sample) == SQLITE_OK;
+}
+
+enum read_result playback_next(struct playback *playback, struct tape_entry *entry, struct error *err)
+{
+    struct tape *tape = &playback->tape;
+    while (!tape_read(tape, entry)) {
+        if (tape->read < tape->size) {
+            error_set(err, false, "the recording is damaged after sample %lld", (long long)playback->next_sample);
+            return READ_FAILED;
+        }
+        int result = sqlite3_step(playback->tapes);
+        if (result == SQLITE_DONE)
+            return READ_END;
+        if (result != SQLITE_ROW) {
+            database_fault(sqlite3_db_handle(playback->tapes), err);
+            return READ_FAILED;
+        }
+        int64_t first = sqlite3_column_int64(playback->tapes, 0);
+        playback->lost_samples += first > playback->next_sample ? first - playback->next_sample : 0;
+        playback->next_sample = first;
+        *tape = (struct tape){.bytes = (unsigned char *)sqlite3_column_blob(playback->tapes, 1)};
+        tape->size = (size_t)sqlite3_column_bytes(playback->tapes, 1);
+    }
+    playback->next_sample += !entry->is_setpoint;
+    return READ_ONE;
+}
+
+void playback_release(struct playback *playback)
+{
+    sqlite3_finalize(playback->tapes);
+}

@@ -1,0 +1,252 @@
+#include "daemon/recording/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "daemon/recording/writes.h"
+#include "proto/base/clock.h"
+#include "proto/base/memory.h"
+#include "proto/files/disk.h"
+
+enum { MOST_QUEUED_BYTES = 64 << 20, BUSY_PERIOD_MS = 200, IDLE_PERIOD_MS = 2000 };
+
+static const double nearly_full_bytes = 256e6, nearly_full_share = 0.1;
+
+struct queued {
+    struct record record;
+    double unix_time;
+    size_t weight;
+    struct queued *next;
+};
+
+struct recorder {
+    char *folder;
+    int folder_lock;
+    int64_t last_build;
+    struct writer writer;
+    struct queued *unwritten, **unwritten_end; /* the thread's own */
+
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    struct queued *queue, **queue_end;
+    size_t queued_bytes;
+    struct retention retention;
+    struct recorder_health health;
+    bool is_stopping, is_idle;
+};
+
+static void free_record(struct queued *queued)
+{
+    for (int i = 0; i < RECORD_FIELDS; i++)
+        free((void *)queued->record.texts[i]);
+    free(queued->record.bytes);
+    free(queued);
+}
+
+/* Another daemon would overwrite this one's builds. */
+static bool lock_folder(struct recorder *recorder, struct error *err)
+{
+    if (recorder->folder_lock < 0 && disk_make_folder(recorder->folder, err))
+        recorder->folder_lock = open(recorder->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (recorder->folder_lock < 0)
+        return fail(err, "cannot use the folder %s: %s", recorder->folder, strerror(errno));
+    return flock(recorder->folder_lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           refuse(err, "another meltwind is using %s; give this one its own --state-dir", recorder->folder);
+}
+
+static bool open_database(struct recorder *recorder, struct error *err)
+{
+    return recorder->writer.database ||
+           (lock_folder(recorder, err) && writer_open(&recorder->writer, recorder->folder, err));
+}
+
+/* Records that cannot be written are kept, and written once the disk works again. */
+static bool write_all(struct recorder *recorder, size_t *written_bytes, struct error *err)
+{
+    struct writer *writer = &recorder->writer;
+    if (!recorder->unwritten)
+        return true;
+    bool ok = writer_run(writer, "BEGIN", err);
+    for (const struct queued *q = recorder->unwritten; ok && q; q = q->next)
+        ok = writer_store(writer, &q->record, q->unix_time, err);
+    if (!ok || !writer_run(writer, "COMMIT", err)) {
+        writer_close(writer);
+        return false;
+    }
+    for (struct queued *next = NULL; recorder->unwritten; recorder->unwritten = next) {
+        next = recorder->unwritten->next;
+        *written_bytes += recorder->unwritten->weight;
+        free_record(recorder->unwritten);
+    }
+    recorder->unwritten_end = &recorder->unwritten;
+    return true;
+}
+
+static bool check_space(const char *folder, struct error *err)
+{
+    struct statvfs disk;
+    if (statvfs(folder, &disk) != 0)
+        return fail(err, "cannot use the folder %s: %s", folder, strerror(errno));
+    double free_bytes = (double)disk.f_bavail * (double)disk.f_frsize;
+    double all_bytes = (double)disk.f_blocks * (double)disk.f_frsize;
+    return free_bytes >= fmin(nearly_full_bytes, nearly_full_share * all_bytes) ||
+           fail(err, "the disk of %s is nearly full: %.1f MB are left", folder, free_bytes / 1e6);
+}
+
+static void wait_ms(struct recorder *recorder, long milliseconds)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    long nanoseconds = until.tv_nsec + milliseconds * 1000000;
+    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    pthread_cond_clockwait(&recorder->wake, &recorder->lock, CLOCK_MONOTONIC, &until);
+}
+
+static void *write_until_stopped(void *argument)
+{
+    struct recorder *recorder = argument;
+    pthread_mutex_lock(&recorder->lock);
+    for (bool is_last = false; !is_last;) {
+        is_last = recorder->is_stopping;
+        struct retention retention = recorder->retention;
+        if (recorder->queue) {
+            *recorder->unwritten_end = recorder->queue;
+            recorder->unwritten_end = recorder->queue_end;
+        }
+        bool was_idle = !recorder->queue;
+        recorder->queue = NULL;
+        recorder->queue_end = &recorder->queue;
+        pthread_mutex_unlock(&recorder->lock);
+
+        struct error trouble = {0};
+        size_t written_bytes = 0;
+        bool works = open_database(recorder, &trouble) && write_all(recorder, &written_bytes, &trouble);
+        bool has_retention = !isnan(retention.days) || !isnan(retention.megabytes);
+        bool has_trimmed = has_retention && open_database(recorder, &(struct error){0}) &&
+                           writer_trim(&recorder->writer, retention, unix_now_s());
+        uint64_t database_bytes = works ? writer_bytes(&recorder->writer) : 0;
+        if (works)
+            check_space(recorder->folder, &trouble);
+
+        pthread_mutex_lock(&recorder->lock);
+        recorder->queued_bytes -= written_bytes;
+        recorder->health.trouble = trouble;
+        recorder->health.database_bytes = database_bytes;
+        recorder->is_idle = works && was_idle && !recorder->queue;
+        if (!recorder->is_stopping && !has_trimmed)
+            wait_ms(recorder, works && !recorder->is_idle ? BUSY_PERIOD_MS : IDLE_PERIOD_MS);
+    }
+    pthread_mutex_unlock(&recorder->lock);
+    return NULL;
+}
+
+static void release(struct recorder *recorder)
+{
+    for (struct queued *next = NULL; recorder->unwritten; recorder->unwritten = next) {
+        next = recorder->unwritten->next;
+        free_record(recorder->unwritten);
+    }
+    writer_close(&recorder->writer);
+    if (recorder->folder_lock >= 0)
+        close(recorder->folder_lock);
+    free(recorder->folder);
+    free(recorder);
+}
+
+struct recorder *recorder_create(const char *folder, struct error *err)
+{
+    struct recorder *recorder = allocate(1, sizeof *recorder);
+    *recorder = (struct recorder){
+        .folder = allocate_text("%s", folder),
+        .folder_lock = -1,
+        .unwritten_end = &recorder->unwritten,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .wake = PTHREAD_COND_INITIALIZER,
+        .queue_end = &recorder->queue,
+        .retention = {NAN, NAN},
+    };
+    struct error trouble = {0};
+    if (open_database(recorder, &trouble)) {
+        recorder->last_build = database_number(recorder->writer.database,
+                                               "SELECT seq FROM sqlite_sequence WHERE name = 'builds'");
+    } else if (trouble.bad_input) {
+        *err = trouble;
+        release(recorder);
+        return NULL;
+    } else {
+        /* The database may turn up later, with builds in it. None can have an id this high. */
+        recorder->last_build = (int64_t)(1000 * unix_now_s());
+        recorder->health.trouble = trouble;
+    }
+    pthread_create(&recorder->thread, NULL, write_until_stopped, recorder);
+    return recorder;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    pthread_mutex_lock(&recorder->lock);
+    recorder->is_stopping = true;
+    pthread_cond_signal(&recorder->wake);
+    pthread_mutex_unlock(&recorder->lock);
+    pthread_join(recorder->thread, NULL);
+    release(recorder);
+}
+
+void recorder_add(struct recorder *recorder, struct record record)
+{
+    struct queued *queued = allocate(1, sizeof *queued);
+    *queued = (struct queued){record, unix_now_s(), sizeof *queued + record.size};
+    for (int i = 0; i < RECORD_FIELDS; i++)
+        if (record.texts[i]) {
+            queued->record.texts[i] = allocate_text("%s", record.texts[i]);
+            queued->weight += strlen(record.texts[i]);
+        }
+    /* Checkpoints are large and can be done without. What says which builds exist cannot. */
+    size_t most_bytes = record.kind == RECORD_CHECKPOINT ? MOST_QUEUED_BYTES / 2 : MOST_QUEUED_BYTES;
+    if (record.kind != RECORD_CHECKPOINT && record.kind != RECORD_TAPE && record.kind != RECORD_EVENT)
+        most_bytes *= 2;
+
+    pthread_mutex_lock(&recorder->lock);
+    bool fits = recorder->queued_bytes + queued->weight <= most_bytes;
+    if (fits) {
+        *recorder->queue_end = queued;
+        recorder->queue_end = &queued->next;
+        recorder->queued_bytes += queued->weight;
+    }
+    recorder->health.dropped_records += !fits && record.kind != RECORD_CHECKPOINT;
+    if (recorder->is_idle)
+        pthread_cond_signal(&recorder->wake);
+    recorder->is_idle = false;
+    pthread_mutex_unlock(&recorder->lock);
+    if (!fits)
+        free_record(queued);
+}
+
+void recorder_retain(struct recorder *recorder, struct retention retention)
+{
+    pthread_mutex_lock(&recorder->lock);
+    recorder->retention = retention;
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+struct recorder_health recorder_health(struct recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->lock);
+    struct recorder_health health = recorder->health;
+    pthread_mutex_unlock(&recorder->lock);
+    return health;
+}
+
+int64_t recorder_new_build(struct recorder *recorder)
+{
+    return ++recorder->last_build;
+}

@@ -1,0 +1,117 @@
+#include "daemon/sensors/calibration.h"
+
+const char *const calibration_state_names[] = {"none", "settling", "settled", "frozen"};
+
+/* As logarithms. A sensor that asks for more than the bound is likelier to be wrong than right. */
+static const double bound = 0.17, trusted_deviation = 0.025;
+
+/* How soon the pool shows a change of power. */
+static const double response_s = 0.2;
+
+/* A 90 % interval's half-width, in standard deviations. */
+static const double interval_deviations = 1.645;
+
+bool calibration_read(struct calibration *calibration, const struct sample *sample)
+{
+    bool has_reading = false;
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        if (!isnan(sample->reading[i]))
+            monitor_read(&calibration->monitors[i], sample->input[T_S], clamp(sample->reading[i], -1e9, 1e9));
+        has_reading |= calibration->monitors[i].has_reading;
+    }
+    return has_reading;
+}
+
+static struct expectation expectation_of(const struct calibration *calibration, int output,
+                                         const struct prediction *prediction,
+                                         const struct prediction *shadow)
+{
+    double value = prediction->row.output[output];
+    double sensitivity = (shadow->row.output[output] - value) / log(SHADOW_SCALE);
+    struct range interval = prediction->interval[output];
+    double deviation = (interval.high - interval.low) / 2 / interval_deviations;
+    return (struct expectation){
+        .t_s = prediction->row.sample.input[T_S],
+        .value = value - calibration->felt_log_scale * sensitivity,
+        .sensitivity = sensitivity,
+        .deviation = isnan(deviation) ? 0.02 * value + 1e-3 : greater(deviation, 0.002 * value + 1e-3),
+        .is_settled = prediction->is_settled && prediction->quality == QUALITY_GOOD,
+    };
+}
+
+static bool sensor_alert_stands(const struct panel *panel)
+{
+    for (int id = ALARM_STEP; id < ALARM_SENSOR + OUTPUT_COUNT; id++)
+        if (panel_stands(panel, id))
+            return true;
+    return false;
+}
+
+/* The declared sensors' estimates, each weighted by its precision. */
+static struct estimate combined(const struct calibration *calibration,
+                                const struct machine_settings *settings, double *lit_s)
+{
+    double precision = 0;
+    double sum = 0;
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        const struct monitor *monitor = &calibration->monitors[i];
+        if (!monitor->has_bias || !sensor_is_declared(&settings->sensor[i]))
+            continue;
+        struct estimate estimate = bias_log_power(&monitor->bias);
+        precision += 1 / (estimate.variance + 1e-12);
+        sum += estimate.value / (estimate.variance + 1e-12);
+        *lit_s = greater(*lit_s, monitor->lit_s);
+    }
+    return (struct estimate){precision > 0 ? sum / precision : 0, 1 / precision};
+}
+
+static void adopt(struct calibration *calibration, struct estimate estimate, double lit_s,
+                  struct panel *panel)
+{
+    panel_judge(panel, ALARM_CALIBRATION_LIMIT, verdict_on(fabs(estimate.value), 0.8 * bound, bound),
+                (struct delays){.on_s = 0.2, .off_s = 5},
+                "the sensors say that %.0f %% %s power is absorbed than the model has, which is past "
+                "the limit of calibration; check the sensors, their declaration and the optics",
+                100 * fabs(expm1(estimate.value)), estimate.value < 0 ? "less" : "more");
+    if (fabs(estimate.value) > bound || panel_stands(panel, ALARM_CALIBRATION_LIMIT)) {
+        /* What has not settled has not earned any trust. */
+        calibration->log_scale = calibration->has_settled ? calibration->log_scale : 0;
+        calibration->state = CALIBRATION_FROZEN;
+        return;
+    }
+    calibration->log_scale = estimate.value;
+    if (!calibration->has_settled)
+        calibration->settled_log_scale = estimate.value;
+    calibration->has_settled |= lit_s + SETTLING_TICKS * TICK_S >= BASELINE_S;
+    calibration->state = calibration->has_settled ? CALIBRATION_SETTLED : CALIBRATION_SETTLING;
+
+    double drift = estimate.value - calibration->settled_log_scale;
+    panel_judge(panel, ALARM_CALIBRATION_DRIFT, verdict_on(fabs(drift), 0.7 * DRIFT_LIMIT, DRIFT_LIMIT),
+                (struct delays){.on_s = 5, .off_s = 10},
+                "%.0f %% %s power is absorbed than when the calibration settled",
+                100 * fabs(expm1(drift)), drift < 0 ? "less" : "more");
+}
+
+void calibration_update(struct calibration *calibration, const struct prediction *prediction,
+                        const struct prediction *shadow, const struct machine_settings *settings,
+                        struct panel *panel)
+{
+    calibration->felt_log_scale += (calibration->log_scale - calibration->felt_log_scale) *
+                                   (1 - exp(-panel->elapsed_s / response_s));
+    bool is_frozen = sensor_alert_stands(panel);
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (calibration->monitors[i].has_reading && !isnan(prediction->row.output[i])) {
+            bool is_doubted = panel_stands(panel, ALARM_STEP + i) || panel_stands(panel, ALARM_SENSOR + i);
+            monitor_judge(&calibration->monitors[i], i, expectation_of(calibration, i, prediction, shadow),
+                          &settings->sensor[i], is_doubted, panel);
+        }
+
+    double lit_s = 0;
+    struct estimate estimate = combined(calibration, settings, &lit_s);
+    if (isinf(estimate.variance))
+        return;
+    if (is_frozen)
+        calibration->state = CALIBRATION_FROZEN;
+    else if (estimate.variance < square(trusted_deviation))
+        adopt(calibration, estimate, lit_s, panel);
+}

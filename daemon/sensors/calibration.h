@@ -1,0 +1,32 @@
+/* One build's sensors, and the correction of the absorbed power that the declared ones earn. */
+#pragma once
+
+#include "daemon/sensors/monitor.h"
+
+/* A second twin runs at this share of the power. The difference is the sensitivity. */
+#define SHADOW_SCALE 0.9
+
+enum calibration_state { CALIBRATION_NONE, CALIBRATION_SETTLING, CALIBRATION_SETTLED, CALIBRATION_FROZEN };
+
+extern const char *const calibration_state_names[];
+
+/* All zero is the start of a build. */
+struct calibration {
+    struct monitor monitors[OUTPUT_COUNT];
+    enum calibration_state state;
+    double log_scale, felt_log_scale, settled_log_scale;
+    bool has_settled;
+};
+
+/* Returns whether any sensor has given a reading in this build. */
+bool calibration_read(struct calibration *calibration, const struct sample *sample);
+
+void calibration_update(struct calibration *calibration, const struct prediction *prediction,
+                        const struct prediction *shadow, const struct machine_settings *settings,
+                        struct panel *panel);
+
+/* For twin_scale_power(). */
+static inline double calibration_scale(const struct calibration *calibration)
+{
+    return exp(calibration->log_scale);
+}

@@ -1,0 +1,145 @@
+#include "daemon/sensors/monitor.h"
+
+/* A sudden change of absorbed power, as a logarithm, that is worth an alert. */
+static const double step_limit = 0.045;
+
+static const double smoothing_s = 0.1;
+static const double model_error_lasts_s = 1; /* so the readings within it are not independent */
+static const double longest_unknown_delay_s = 0.1;
+static const double stuck_after_s = 1.2, lost_after_s = 1.5, recovers_in_s = 0.3;
+
+static const struct delays step_delays = {.on_s = 0.05, .off_s = 2};
+static const struct delays drift_delays = {.on_s = 5, .off_s = 10};
+
+void monitor_read(struct monitor *monitor, double t_s, double reading)
+{
+    /* A value that repeats exactly is held or clipped, and says nothing new. */
+    if (monitor->has_reading && reading != monitor->reading) {
+        monitor->is_fresh = true;
+        monitor->unchanged_s = 0;
+    }
+    monitor->has_reading = true;
+    monitor->reading = reading;
+    monitor->reading_t_s = t_s;
+}
+
+static bool is_valid(const struct monitor *monitor, const struct sensor_declaration *declaration)
+{
+    return !sensor_is_declared(declaration) ||
+           (monitor->reading > declaration->valid.low && monitor->reading < declaration->valid.high);
+}
+
+static void judge_health(struct monitor *monitor, int output, bool is_settled,
+                         const struct sensor_declaration *declaration, struct panel *panel)
+{
+    const char *name = reading_quantities[output].name;
+    bool is_in_range = is_valid(monitor, declaration);
+    double elapsed_s = is_settled ? panel->elapsed_s : 0;
+    monitor->invalid_s = is_in_range ? 0 : monitor->invalid_s + elapsed_s;
+    monitor->valid_s = is_in_range ? monitor->valid_s + panel->elapsed_s : 0;
+    /* Slow telemetry gets a few samples to show a change in. */
+    monitor->unchanged_s += monitor->is_fresh ? 0 : lesser(elapsed_s, stuck_after_s / 3);
+
+    if (monitor->invalid_s > lost_after_s)
+        panel_raise(panel, ALARM_SENSOR + output, "%s is %g, outside its valid range of %g to %g", name,
+                    monitor->reading, declaration->valid.low, declaration->valid.high);
+    else if (monitor->unchanged_s > stuck_after_s)
+        panel_raise(panel, ALARM_SENSOR + output, "%s has %s %g for %.1f lit seconds", name,
+                    panel->t_s - monitor->reading_t_s > stuck_after_s ? "not come since it was" : "been stuck at",
+                    monitor->reading, monitor->unchanged_s);
+    else if (is_settled && monitor->is_fresh && is_in_range)
+        panel_judge(panel, ALARM_SENSOR + output, VERDICT_FINE, (struct delays){.off_s = 1}, "fine");
+}
+
+/* How far the prediction moved while a reading of unknown delay was on its way. */
+static double delay_doubt(const struct monitor *monitor, struct expectation middle)
+{
+    double doubt = 0;
+    for (int side = -1; side <= 1; side += 2) {
+        struct expectation end = history_at(&monitor->history,
+                                            monitor->reading_t_s - (1 + side) * longest_unknown_delay_s / 2);
+        doubt = greater(doubt, end.is_settled ? fabs(end.value - middle.value) : INFINITY);
+    }
+    return doubt;
+}
+
+static void judge_step(struct monitor *monitor, int output, struct expectation then, double doubt,
+                       double surprise, struct panel *panel)
+{
+    double share = 1 - exp(-monitor->unused_s / smoothing_s);
+    if (monitor->noise_samples++ > 0) {
+        double weight = 1.0 / lesser(monitor->noise_samples - 1, 200);
+        monitor->noise_variance +=
+            weight * (square(surprise - monitor->last_surprise) / 2 - monitor->noise_variance);
+    }
+    monitor->last_surprise = surprise;
+    monitor->surprise += share * (surprise - monitor->surprise);
+
+    double noise = sqrt(monitor->noise_variance * share / (2 - share));
+    double limit = sqrt(square(step_limit * then.sensitivity) + square(4.5 * noise) +
+                        square(4 * then.deviation) + square(doubt));
+    enum verdict verdict = verdict_on(fabs(monitor->surprise), 0.6 * limit, limit);
+    if (monitor->noise_samples < 10 || (verdict == VERDICT_UNDECIDED && !panel_stands(panel, ALARM_STEP + output)))
+        verdict = VERDICT_FINE;
+    double elapsed_s = panel->elapsed_s;
+    panel->elapsed_s = monitor->unused_s;
+    panel_judge(panel, ALARM_STEP + output, verdict, step_delays,
+                "%s has stepped %.3g %s what the twin expects, as it would if the power that "
+                "reaches the part had %s",
+                reading_quantities[output].name, fabs(surprise), surprise < 0 ? "below" : "above",
+                surprise < 0 ? "fallen" : "risen");
+    panel->elapsed_s = elapsed_s;
+}
+
+static void compare(struct monitor *monitor, int output,
+                    const struct sensor_declaration *declaration, bool is_frozen, struct panel *panel)
+{
+    bool is_declared = sensor_is_declared(declaration);
+    double delay_s = is_declared ? declaration->delay_s : longest_unknown_delay_s / 2;
+    struct expectation then = history_at(&monitor->history, monitor->reading_t_s - delay_s);
+    double doubt = is_declared ? 0 : delay_doubt(monitor, then);
+    if (!then.is_settled || isinf(doubt))
+        return;
+    if (!monitor->has_bias)
+        monitor->bias = bias_begin(then.value, is_declared);
+    monitor->has_bias = true;
+
+    double reading = is_declared ? (monitor->reading - declaration->offset) / declaration->gain
+                                 : monitor->reading;
+    struct operating_point at = {then.value, then.sensitivity};
+    struct estimate expected = bias_expected(&monitor->bias, at);
+    bool is_unsure = expected.variance > square(step_limit * then.sensitivity);
+    double surprise = reading - then.value - expected.value;
+    if (!is_unsure || monitor->noise_samples > 0)
+        judge_step(monitor, output, then, sqrt(square(doubt) + 9 * expected.variance), surprise, panel);
+
+    /* While a step is being confirmed, it must not be learned away. */
+    if (is_frozen || panel->alarms[ALARM_STEP + output].contrary_s > 0)
+        return;
+    double variance = monitor->noise_variance + square(doubt) +
+                      square(then.deviation) * greater(1, model_error_lasts_s / monitor->unused_s);
+    if (monitor->lit_s > BASELINE_S)
+        bias_let_drift(&monitor->bias, monitor->unused_s);
+    bias_learn(&monitor->bias, at, (struct estimate){reading - then.value, variance});
+}
+
+void monitor_judge(struct monitor *monitor, int output, struct expectation now,
+                   const struct sensor_declaration *declaration, bool is_frozen, struct panel *panel)
+{
+    history_add(&monitor->history, now);
+    judge_health(monitor, output, now.is_settled, declaration, panel);
+    monitor->lit_s += now.is_settled ? panel->elapsed_s : 0;
+    monitor->unused_s = lesser(monitor->unused_s + panel->elapsed_s, model_error_lasts_s);
+    /* Just inside its range, a noisy sensor shows only its lower readings. */
+    if (monitor->is_fresh && monitor->valid_s > recovers_in_s && monitor->unused_s > 0)
+        compare(monitor, output, declaration, is_frozen, panel);
+    if (monitor->is_fresh || !now.is_settled)
+        monitor->unused_s = 0;
+    monitor->is_fresh = false;
+
+    /* A declared sensor's drift is the calibration's, which has its own alarm. */
+    double drift = sensor_is_declared(declaration) ? 0 : monitor->bias.term[BIAS_DRIFT];
+    panel_judge(panel, ALARM_DRIFT + output, verdict_on(fabs(drift), 0.7 * DRIFT_LIMIT, DRIFT_LIMIT),
+                drift_delays, "%s has drifted from its baseline, as it would if %.0f %% %s power reached the part",
+                reading_quantities[output].name, 100 * fabs(expm1(drift)), drift < 0 ? "less" : "more");
+}

@@ -1,0 +1,200 @@
+#include "daemon/service/commands.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "proto/base/memory.h"
+
+enum { MOST_WORDS = 64, LONGEST_WORD = 256 };
+
+static const struct range shelf_s = {0, 86400};
+static const double usual_shelf_s = 600;
+
+struct request {
+    struct roster *roster;
+    struct station *station;
+    struct machine *machine;
+    const json_t *whole;
+    const char *arguments[MOST_WORDS];
+    int count;
+    double host_s;
+};
+
+static bool assign(const struct request *request, const char *key_suffix, struct error *err)
+{
+    struct station *station = request->station;
+    struct machine_settings settings = request->machine->settings;
+    json_t *assignments = json_object();
+    bool ok = true;
+    for (int i = 0; ok && i < request->count; i++) {
+        const char *argument = request->arguments[i];
+        ok = (*key_suffix ? machine_settings_aim : machine_settings_assign)(&settings, argument, err);
+        int length = (int)strcspn(argument, "= \t");
+        char *key = allocate_text("%.*s%s", length, argument, key_suffix);
+        for (char *c = key; *c; c++)
+            *c = (char)tolower((unsigned char)*c);
+        if (ok)
+            json_object_set_new(assignments, key, json_string(strchr(argument, '=') + 1));
+        free(key);
+    }
+    ok = ok && machine_change_settings(request->machine, &settings, err);
+    if (ok) {
+        json_object_update(station->assignments, assignments);
+        station_record_settings(station);
+        station_checkpoint(station, request->host_s);
+        machine_consider_search(request->machine);
+    }
+    json_decref(assignments);
+    return ok;
+}
+
+static bool target(const struct request *request, struct error *err)
+{
+    return assign(request, "_target", err);
+}
+
+static bool set(const struct request *request, struct error *err)
+{
+    return assign(request, "", err);
+}
+
+static bool load(const struct request *request, struct error *err)
+{
+    const json_t *toolpath = json_object_get(request->whole, "toolpath");
+    const char *job = json_string_value(json_object_get(request->whole, "job"));
+    const char *job_name = json_text_at(request->whole, "job_name");
+    struct path path = {0};
+    if (!path_from_json(toolpath, &path, err)) {
+        path_release(&path);
+        return false;
+    }
+    if (!roster_load(request->roster, request->station, job, *job_name ? job_name : "job", path, err))
+        return false;
+    char *toolpath_text = toolpath ? json_dumps(toolpath, JSON_COMPACT) : NULL;
+    recorder_add(request->roster->facilities.recorder,
+                 (struct record){RECORD_LOAD, .texts = {request->machine->name, job, toolpath_text}});
+    free(toolpath_text);
+    return true;
+}
+
+static bool arm(const struct request *request, struct error *err)
+{
+    int armed = roster_armed_count(request->roster);
+    if (!request->machine->governor.is_armed && armed >= request->roster->config->daemon.most_armed)
+        return refuse(err, "%d machines are armed already, which is all that the optimiser can serve "
+                           "(most_armed in the configuration)",
+                      armed);
+    if (!machine_arm(request->machine, err))
+        return false;
+    station_record_settings(request->station);
+    return true;
+}
+
+static bool disarm(const struct request *request, struct error *err)
+{
+    governor_disarm(&request->machine->governor, &request->machine->panel, NULL);
+    return true;
+}
+
+static bool acknowledge(const struct request *request, struct error *err)
+{
+    return panel_acknowledge(&request->machine->panel, request->count ? request->arguments[0] : NULL, err);
+}
+
+static bool shelve(const struct request *request, struct error *err)
+{
+    double duration_s = usual_shelf_s;
+    return (request->count < 2 || setting_number(request->arguments[1], shelf_s, &duration_s, err)) &&
+           panel_shelve(&request->machine->panel, request->arguments[0], request->host_s + duration_s, err);
+}
+
+static const struct verb {
+    const char *name, *form, *done;
+    int least, most; /* arguments after the machine */
+    bool admits;     /* it may come before the machine's first sample */
+    bool (*obey)(const struct request *request, struct error *err);
+} verbs[] = {
+    {"target", "OUTPUT=VALUE...", "has its new targets", 1, MOST_WORDS, true, target},
+    {"set", "KEY=VALUE...", "has its new settings", 1, MOST_WORDS, true, set},
+    {"load", "", "will use that from its next build", 0, 0, true, load},
+    {"arm", "", "is armed", 0, 0, true, arm},
+    {"disarm", "", "is advisory", 0, 0, false, disarm},
+    {"ack", "[ALERT]", "has had its alerts acknowledged", 0, 1, false, acknowledge},
+    {"shelve", "ALERT [SECONDS]", "has had that alert shelved", 1, 2, false, shelve},
+};
+
+static json_t *status(const struct roster *roster, const char *name, double host_s, struct error *err)
+{
+    if (name && !roster_find(roster, name)) {
+        error_set(err, true, "there is no machine called \"%s\"", name);
+        return NULL;
+    }
+    json_t *reply = json_from_totals(&roster->facilities.totals);
+    for (size_t i = 0; i < roster->count; i++) {
+        struct view view;
+        view_fill(&view, roster->stations[i]->machine, host_s);
+        if (!name || strcmp(name, view.name) == 0)
+            json_object_set_new(json_object_get(reply, "machines"), view.name, json_from_view(&view));
+    }
+    return reply;
+}
+
+static json_t *obey(struct request *request, const struct verb *verb, const char *name,
+                    const struct permission *asker, struct error *err)
+{
+    struct roster *roster = request->roster;
+    bool is_new = name && !roster_find(roster, name);
+    bool ok = (asker->may_control || refuse(err, "the key of %s may not control", asker->name)) &&
+              ((name && request->count >= verb->least && request->count <= verb->most) ||
+               refuse(err, "expected %s MACHINE %s", verb->name, verb->form)) &&
+              machine_name_check(name, strlen(name), err) &&
+              (!is_new || verb->admits || refuse(err, "there is no machine called \"%s\"", name)) &&
+              (request->station = roster_admit(roster, name, request->host_s, err));
+    if (!ok)
+        return NULL;
+    request->machine = request->station->machine;
+    if (!verb->obey(request, err)) {
+        if (is_new)
+            roster_remove(roster, request->station);
+        return NULL;
+    }
+    request->station->active_host_s = request->host_s;
+    station_record_command(request->station, json_pack("{sO ss}", "words", json_object_get(request->whole, "words"), "key", asker->name));
+    log_line(LOG_NOTICE, "%s %s%s%s", name, verb->done, *asker->name ? ", by the key of " : "", asker->name);
+    return json_pack("{ss++}", "done", name, " ", verb->done);
+}
+
+static json_t *dispatch(struct request *request, const struct permission *asker, struct error *err)
+{
+    const json_t *words = json_object_get(request->whole, "words");
+    bool ok = json_array_size(words) > 0 && json_array_size(words) <= MOST_WORDS;
+    for (size_t i = 0; ok && i < json_array_size(words); i++) {
+        const json_t *word = json_array_get(words, i);
+        ok = json_is_string(word) && json_string_length(word) <= LONGEST_WORD;
+        if (i >= 2)
+            request->arguments[request->count++] = json_string_value(word);
+    }
+    if (!ok) {
+        error_set(err, true, "expected JSON such as {\"words\": [\"status\"]}, with at most %d words of %d bytes", MOST_WORDS, LONGEST_WORD);
+        return NULL;
+    }
+    const char *command = json_string_value(json_array_get(words, 0));
+    const char *name = json_string_value(json_array_get(words, 1));
+    if (strcmp(command, "status") == 0 && (asker->may_read || asker->may_control))
+        return status(request->roster, name, request->host_s, err);
+    for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++)
+        if (strcmp(command, verb->name) == 0)
+            return obey(request, verb, name, asker, err);
+    error_set(err, true, "there is no command \"%s\"; `meltwin ctl --help` lists them", command);
+    return NULL;
+}
+
+json_t *command_answer(struct roster *roster, const struct permission *asker, const void *bytes, size_t size,
+                       double host_s)
+{
+    struct error err;
+    json_t *whole = json_loadb(bytes, size, 0, NULL);
+    json_t *reply = dispatch(&(struct request){.roster = roster, .whole = whole, .host_s = host_s}, asker, &err);
+    json_decref(whole);
+    return reply ? reply : json_pack("{ss}", "error", err.text);
+}

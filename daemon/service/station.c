@@ -1,0 +1,217 @@
+#include "daemon/service/station.h"
+
+#include <string.h>
+
+#include "daemon/recording/checkpoint.h"
+#include "daemon/service/log.h"
+#include "proto/base/memory.h"
+#include "proto/wire/sockets.h"
+
+enum { LARGEST_TAPE_BYTES = 64 << 10 };
+
+/* Recovery steps through what was recorded since the checkpoint, which this bounds. */
+static const double checkpoint_after_s = 60, shortest_checkpoint_period_s = 1;
+
+static void record_json(struct station *station, const char *kind, json_t *body)
+{
+    char *text = json_dumps(body, JSON_COMPACT | JSON_REAL_PRECISION(16));
+    if (text)
+        recorder_add(station->facilities->recorder,
+                     (struct record){RECORD_EVENT, station->build_id, .texts = {station->machine->name, kind, text}});
+    free(text);
+    json_decref(body);
+}
+
+void station_record_command(struct station *station, json_t *command)
+{
+    if (station->machine->now.has_prediction)
+        json_object_set_new(command, "t_s", json_real(station->machine->panel.t_s));
+    record_json(station, "command", command);
+}
+
+void station_record_settings(struct station *station)
+{
+    const struct machine *machine = station->machine;
+    char *text = json_dumps(station->assignments, JSON_COMPACT);
+    station->was_armed = machine->governor.is_armed;
+    recorder_add(station->facilities->recorder,
+                 (struct record){RECORD_MACHINE, .numbers = {station->was_armed}, .texts = {machine->name, text}});
+    free(text);
+}
+
+static void send_tape(struct station *station)
+{
+    struct tape *tape = &station->tape;
+    if (tape->size == 0)
+        return;
+    uint64_t first = station->taped_samples;
+    station->taped_samples += (uint64_t)tape->sample_count;
+    recorder_add(station->facilities->recorder,
+                 (struct record){RECORD_TAPE, station->build_id,
+                                 {(double)first, (double)station->taped_samples, station->tape_first_t_s, station->tape_last_t_s},
+                                 .bytes = allocate_copy(tape->bytes, tape->size), .size = tape->size});
+    *tape = (struct tape){.bytes = tape->bytes, .capacity = tape->capacity};
+}
+
+void station_flush(struct station *station)
+{
+    send_tape(station);
+    if (station->was_armed != (station->machine->governor.is_armed || station->machine->was_armed))
+        station_record_settings(station);
+}
+
+void station_finish_build(struct station *station)
+{
+    send_tape(station);
+    if (station->build_id)
+        recorder_add(station->facilities->recorder, (struct record){RECORD_FINISH, station->build_id});
+    station->build_id = 0;
+}
+
+static void begin_record(struct station *station)
+{
+    const struct machine *machine = station->machine;
+    const struct model *model = machine->setup.model;
+    struct facilities *facilities = station->facilities;
+    station_finish_build(station);
+    station->build_id = recorder_new_build(facilities->recorder);
+    station->build_serial = machine->build_serial;
+    station->taped_samples = 0;
+    station->checkpoint_t_s = machine->now.latest.input[T_S];
+    if (strcmp(facilities->recorded_model, model->identity) != 0)
+        recorder_add(facilities->recorder, (struct record){RECORD_MODEL, .texts = {model->identity},
+                                                           .bytes = allocate_copy(model->file, model->file_size), .size = model->file_size});
+    memcpy(facilities->recorded_model, model->identity, sizeof model->identity);
+    char *job = job_text(&machine->setup.job);
+    recorder_add(facilities->recorder, (struct record){RECORD_BUILD, station->build_id,
+                                                       .texts = {machine->name, machine->build, model->identity, job}});
+    free(job);
+    pin_begin_build(station->pin);
+    log_limited(&facilities->build_log, LOG_INFO, "%s began build %lld", machine->name, (long long)station->build_id);
+}
+
+static void on_alert(struct station *station, const struct event *event)
+{
+    static const int priorities[SEVERITY_COUNT] = {LOG_NOTICE, LOG_WARNING, LOG_ERR};
+    const struct alert *alert = event->alert;
+    struct vec3 at = station->machine->panel.at;
+    json_t *body = json_from_event(event);
+    if (body && !isnan(at.x))
+        json_object_update_new(body, json_pack("{sf sf sf}", "x_mm", at.x, "y_mm", at.y, "z_mm", at.z));
+    record_json(station, "alert", body);
+    if (alert->state != ALERT_RAISED)
+        return;
+    station->facilities->totals.alerts++;
+    pin_mark_alert(station->pin, alert, at);
+    log_limited(&station->facilities->alert_log, priorities[alert->severity], "%s: %s: %s", event->machine, alert->name, alert->text);
+}
+
+static void on_event(void *context, const struct event *event)
+{
+    struct station *station = context;
+    struct totals *totals = &station->facilities->totals;
+    if (station->is_recovering)
+        return;
+    if (event->topic == TOPIC_TELEMETRY) {
+        station->has_entry = true;
+        station->entry.has_prediction = false;
+        if (station->build_serial != station->machine->build_serial)
+            begin_record(station);
+        return;
+    }
+    event_send(event, station->facilities->publish_socket);
+    if (event->topic == TOPIC_PREDICTION) {
+        station->entry.has_prediction = true;
+        station->entry.prediction = *event->prediction;
+        pin_add_prediction(station->pin, event->prediction, station->machine->now.latest.reading);
+        totals->predictions++;
+    } else if (event->topic == TOPIC_SETPOINT) {
+        tape_write(&station->tape, &(struct tape_entry){.is_setpoint = true, .setpoint = *event->setpoint});
+        totals->setpoints++;
+    } else {
+        on_alert(station, event);
+    }
+}
+
+static void on_search(void *context, struct search *search)
+{
+    struct station *station = context;
+    if (station->is_recovering)
+        machine_abandon_search(station->machine, search);
+    else
+        worker_submit(station->facilities->worker, search);
+}
+
+struct station *station_create(const char *name, struct setup setup, const struct machine_settings *settings,
+                               struct facilities *facilities)
+{
+    struct station *station = allocate(1, sizeof *station);
+    station->facilities = facilities;
+    station->assignments = json_object();
+    station->machine = machine_create(name, setup, settings, (struct outlet){on_event, on_search, station});
+    station->pin = board_add(facilities->board);
+    return station;
+}
+
+void station_destroy(struct station *station)
+{
+    board_remove(station->facilities->board, station->pin);
+    machine_destroy(station->machine);
+    json_decref(station->assignments);
+    free(station->loaded_job);
+    free(station->tape.bytes);
+    free(station);
+}
+
+bool station_take(struct station *station, const struct telemetry *telemetry, double host_s, struct error *err)
+{
+    station->has_entry = false;
+    if (!machine_take(station->machine, telemetry, host_s, err))
+        return false;
+    station->active_host_s = host_s;
+    station->facilities->totals.late += !station->has_entry;
+    if (!station->has_entry)
+        return true;
+    station->facilities->totals.samples++;
+    station->entry.telemetry = *telemetry;
+    station->entry.clock_offset_s = station->machine->now.clock_offset_s;
+    station->tape_last_t_s = telemetry->sample.input[T_S];
+    if (station->tape.sample_count == 0)
+        station->tape_first_t_s = station->tape_last_t_s;
+    tape_write(&station->tape, &station->entry);
+    if (station->tape.size > LARGEST_TAPE_BYTES)
+        send_tape(station);
+    return true;
+}
+
+bool station_wants_checkpoint(const struct station *station, double host_s)
+{
+    return station->build_id && host_s - station->checkpoint_host_s > shortest_checkpoint_period_s &&
+           station->machine->now.latest.input[T_S] - station->checkpoint_t_s > checkpoint_after_s;
+}
+
+void station_checkpoint(struct station *station, double host_s)
+{
+    if (!station->build_id)
+        return;
+    send_tape(station);
+    struct archive state = checkpoint_save(station->machine);
+    recorder_add(station->facilities->recorder,
+                 (struct record){RECORD_CHECKPOINT, station->build_id, {(double)station->taped_samples},
+                                 .bytes = state.bytes, .size = state.size});
+    station->checkpoint_t_s = station->machine->now.latest.input[T_S];
+    station->checkpoint_host_s = host_s;
+}
+
+bool settings_with_assignments(struct machine_settings *settings, json_t *assignments, struct error *err)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    bool ok = true;
+    json_object_foreach (assignments, key, value) {
+        char *assignment = allocate_text("%s=%s", key, json_is_string(value) ? json_string_value(value) : "");
+        ok = ok && machine_settings_assign(settings, assignment, err);
+        free(assignment);
+    }
+    return ok;
+}

@@ -1,0 +1,59 @@
+/* A machine in the daemon: what is done with its events, and what is kept of it on disk. */
+#pragma once
+
+#include "daemon/recording/recorder.h"
+#include "daemon/recording/tape.h"
+#include "daemon/service/log.h"
+#include "daemon/service/view.h"
+#include "daemon/service/worker.h"
+#include "daemon/web/board.h"
+
+/* What all stations share. */
+struct facilities {
+    void *publish_socket;
+    struct worker *worker;
+    struct recorder *recorder;
+    struct board *board;
+    struct totals totals;
+    char recorded_model[MODEL_IDENTITY_SIZE];
+    struct log_limit alert_log, build_log;
+};
+
+struct station {
+    struct machine *machine;
+    struct facilities *facilities;
+    struct pin *pin;
+    json_t *assignments; /* from `meltwin ctl`: they apply over the configuration */
+    char *loaded_job;    /* likewise; NULL if there is none */
+    bool is_recovering;  /* its events are then neither published nor recorded */
+
+    int64_t build_id; /* 0 before its first sample */
+    unsigned long build_serial;
+    struct tape tape;
+    struct tape_entry entry;
+    bool has_entry, was_armed;
+    double tape_first_t_s, tape_last_t_s;
+    uint64_t taped_samples;
+    double checkpoint_t_s, checkpoint_host_s, active_host_s;
+    double debt_s, debt_host_s; /* of time spent on its costly samples */
+};
+
+struct station *station_create(const char *name, struct setup setup, const struct machine_settings *settings,
+                               struct facilities *facilities);
+void station_destroy(struct station *station);
+
+bool station_take(struct station *station, const struct telemetry *telemetry, double host_s, struct error *err);
+
+/* Hands what has gathered to the recorder. Call it several times a second. */
+void station_flush(struct station *station);
+void station_checkpoint(struct station *station, double host_s);
+bool station_wants_checkpoint(const struct station *station, double host_s);
+void station_finish_build(struct station *station);
+
+void station_record_command(struct station *station, json_t *command);
+
+/* Whether it is armed, and its assignments. */
+void station_record_settings(struct station *station);
+
+/* The configuration's settings with the assignments over them. */
+bool settings_with_assignments(struct machine_settings *settings, json_t *assignments, struct error *err);

@@ -1,0 +1,171 @@
+#include "daemon/twin.h"
+
+#include <string.h>
+
+#include "models/surrogate/observer.h"
+#include "proto/base/memory.h"
+#include "proto/base/text.h"
+#include "proto/files/run.h"
+
+/* A corner or a noisy position can put a feature out of range for a moment. */
+enum { TICKS_TO_BE_OUT_OF_RANGE = 5 };
+
+/* Of a setting's own value, and of the span of any other feature. */
+static const double range_tolerance = 0.03;
+
+/* At rest, how far the coarse field's peak can be off, as a share of its rise over the ambient. */
+static const double resting_error = 0.04;
+
+struct twin {
+    const struct model *model;
+    struct job job;
+    struct observer observer;
+    float *state;
+    int ticks_out_of_range;
+    double power_scale;
+    struct range trained_power_w;
+};
+
+static size_t state_bytes(const struct twin *twin)
+{
+    return network_state_floats(twin->model->network) * sizeof *twin->state;
+}
+
+struct twin *twin_create(const struct model *model, const struct job *job)
+{
+    struct twin *twin = allocate(1, sizeof *twin);
+    twin->model = model;
+    twin->job = *job;
+    twin->power_scale = 1;
+    twin->trained_power_w = model_setting_range(model, POWER_W);
+    twin->observer = observer_of(&twin->job, model_uses_field(model));
+    twin->state = allocate_floats(network_state_floats(model->network));
+    return twin;
+}
+
+void twin_destroy(struct twin *twin)
+{
+    if (!twin)
+        return;
+    observer_release(&twin->observer);
+    free(twin->state);
+    free(twin);
+}
+
+void twin_copy(struct twin *to, const struct twin *from)
+{
+    observer_copy(&to->observer, &from->observer);
+    memcpy(to->state, from->state, state_bytes(from));
+    to->ticks_out_of_range = from->ticks_out_of_range;
+    to->power_scale = from->power_scale;
+}
+
+void twin_archive(struct twin *twin, struct archive *archive)
+{
+    observer_archive(&twin->observer, archive);
+    network_archive(twin->model->network, twin->state, archive);
+    archive_int(archive, &twin->ticks_out_of_range, 0, TICKS_PER_S);
+    archive_double(archive, &twin->power_scale);
+    archive_require(archive, twin->power_scale > 0.1 && twin->power_scale < 10);
+}
+
+void twin_scale_power(struct twin *twin, double scale)
+{
+    twin->power_scale = scale;
+}
+
+static bool setting_is_known(struct range trained, double value)
+{
+    return value >= trained.low * (1 - range_tolerance) &&
+           value <= trained.high * (1 + range_tolerance);
+}
+
+static bool features_are_known(const struct model *model, const float *features)
+{
+    for (int i = 0; i < model->input_count; i++) {
+        struct range trained = {model->input_low[i], model->input_high[i]};
+        double value = features[model->inputs[i]];
+        double margin = range_tolerance * (trained.high - trained.low) + 1e-4;
+        bool is_setting = model->inputs[i] == FEATURE_POWER_W || model->inputs[i] == FEATURE_SPEED_MM_S;
+        /* A beam that stands still is judged by the heat that it builds up. */
+        if (is_setting ? value > 0 && !setting_is_known(trained, value)
+                       : value < trained.low - margin || value > trained.high + margin)
+            return false;
+    }
+    return true;
+}
+
+static enum quality quality_of(const struct twin *twin, const struct tick *tick)
+{
+    double power_w = tick->end.input[POWER_W];
+    if (power_w > 0 && (twin->ticks_out_of_range >= TICKS_TO_BE_OUT_OF_RANGE ||
+                        !setting_is_known(twin->trained_power_w, power_w)))
+        return QUALITY_OUT_OF_RANGE;
+    return QUALITY_GOOD;
+}
+
+static void step_once(struct twin *twin, const struct observation *seen, double *output,
+                      double *half_width)
+{
+    bool is_known = seen->tick.stroke.power_w == 0 || features_are_known(twin->model, seen->features);
+    twin->ticks_out_of_range = is_known ? 0 : (int)lesser(twin->ticks_out_of_range + 1, TICKS_PER_S);
+    if (!seen->is_resting) {
+        model_step(twin->model, twin->state, seen->features, output, half_width);
+        return;
+    }
+    memset(twin->state, 0, state_bytes(twin));
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        output[i] = i < POOL_OUTPUTS ? seen->features[FEATURE_FIELD_OUTPUTS + i] : NAN;
+        half_width[i] = 0;
+    }
+    half_width[PEAK_TEMP_C] =
+        resting_error * fabs(output[PEAK_TEMP_C] - twin->job.surroundings.temp_c);
+}
+
+/* Nothing is colder than the surroundings, no size is negative, and solid metal has no pool. */
+static void make_physical(const struct twin *twin, const double *half_width,
+                          struct prediction *prediction)
+{
+    double *output = prediction->row.output;
+    double coldest_c = fmin(twin->job.surroundings.temp_c, twin->job.substrate.preheat_c);
+    bool is_solid = output[PEAK_TEMP_C] < twin->job.material.melt_c;
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        double least = i == PEAK_TEMP_C ? coldest_c : 0;
+        double low = output[i] - half_width[i];
+        double high = output[i] + half_width[i];
+        if (output[i] < least || (is_solid && i != PEAK_TEMP_C && output[i] > 0))
+            output[i] = least;
+        int decimals = output_quantities[i].decimals;
+        prediction->interval[i] = (struct range){
+            round_to_decimals(low < least || low > output[i] ? least : low, decimals),
+            round_to_decimals(high < least ? least : high, decimals)};
+    }
+    row_round(&prediction->row);
+}
+
+enum twin_result twin_step(struct twin *twin, const struct sample *sample,
+                           struct prediction *prediction, struct error *err)
+{
+    struct sample scaled = *sample;
+    scaled.input[POWER_W] = lesser(sample->input[POWER_W] * twin->power_scale,
+                                   input_quantities[POWER_W].possible.high);
+    if (!sample_check(sample, err) || !observer_feed(&twin->observer, &scaled, err))
+        return TWIN_REFUSED;
+    struct observation seen;
+    double half_width[OUTPUT_COUNT];
+    bool has_ticked = false;
+    bool has_guessed = false;
+    while (observer_next(&twin->observer, &seen)) {
+        step_once(twin, &seen, prediction->row.output, half_width);
+        has_ticked = true;
+        has_guessed |= seen.tick.guessed;
+    }
+    if (!has_ticked)
+        return TWIN_WAITING;
+    prediction->row.sample = seen.tick.end;
+    prediction->row.sample.input[POWER_W] /= twin->power_scale;
+    prediction->is_settled = seen.is_settled;
+    prediction->quality = has_guessed ? QUALITY_GAP : quality_of(twin, &seen.tick);
+    make_physical(twin, half_width, prediction);
+    return TWIN_PREDICTED;
+}

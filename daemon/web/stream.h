@@ -1,0 +1,21 @@
+/* One dashboard's server-sent events. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "daemon/web/board.h"
+
+/* The state of all machines, made at most once a period however many dashboards are open. */
+struct overview;
+
+struct overview *overview_create(struct board *board);
+void overview_destroy(struct overview *overview);
+
+struct stream;
+
+/* With a machine, which may be NULL, its trace is sent as well. */
+struct stream *stream_create(struct overview *overview, const char *machine);
+void stream_destroy(void *stream);
+
+/* Waits until the next event is due. A reader that falls behind skips states; none pile up. */
+ssize_t stream_read(void *stream, uint64_t position, char *buffer, size_t size);

@@ -1,0 +1,112 @@
+#include "models/surrogate/features.h"
+
+#include <string.h>
+
+#include "proto/base/memory.h"
+
+static const char *const plain_names[FEATURE_PROBES] = {
+    "t_s", "x_mm", "y_mm", "z_mm", "power_w", "speed_mm_s", "lit_s", "dark_s", "turn_rad", "layer_mm", "bead_mm",
+    "field_peak_temp_c", "field_length_mm", "field_width_mm", "field_depth_mm", "met_share", "off_node", "node_above",
+};
+
+enum reading { TEMP, SOLID, DROP };
+enum pairing { ON_PATH, BOTH_SIDES, DIFFERENCE };
+
+/* Places are in beam half-widths: ahead, to the side and down. A pair of places gives its mean and
+ * the size of its difference, so a part and its mirror image look the same. */
+struct probe_feature {
+    const char *name;
+    enum reading reading;
+    enum pairing pairing;
+    struct vec3 place;
+};
+
+#define NAMED(what, ahead, side, down) what "(" #ahead " " #side " " #down ")"
+#define FEATURE(what, reading, pairing, ahead, side, down) \
+    {NAMED(what, ahead, side, down), reading, pairing, {ahead, side, down}}
+#define UNDER(ahead, down) \
+    FEATURE("temp", TEMP, ON_PATH, ahead, 0, down), FEATURE("solid", SOLID, ON_PATH, ahead, 0, down)
+#define BESIDE(ahead, side, down) \
+    FEATURE("temp", TEMP, BOTH_SIDES, ahead, side, down), \
+    FEATURE("temp_skew", TEMP, DIFFERENCE, ahead, side, down), \
+    FEATURE("solid", SOLID, BOTH_SIDES, ahead, side, down), \
+    FEATURE("solid_skew", SOLID, DIFFERENCE, ahead, side, down)
+#define DROP_AT(ahead) FEATURE("drop", DROP, ON_PATH, ahead, 0, 0)
+#define DROP_BESIDE(ahead, side) \
+    FEATURE("drop", DROP, BOTH_SIDES, ahead, side, 0), FEATURE("drop_skew", DROP, DIFFERENCE, ahead, side, 0)
+
+static const struct probe_feature probes[] = {
+    UNDER(2.5, 0.5), UNDER(1, 0.5), UNDER(0, 0.5), UNDER(-1, 0.5), UNDER(-2, 0.5), UNDER(-3.5, 0.5),
+    UNDER(1.5, 1.5), UNDER(0, 1.5), UNDER(-1.5, 1.5), UNDER(-0.5, 2.5), UNDER(-1, 4),
+    BESIDE(-0.5, 1, 0.5), BESIDE(-0.5, 2, 1), BESIDE(-1, 3, 1), BESIDE(-1, 1.5, 2.5), BESIDE(1.5, 1.5, 1),
+    DROP_AT(2.2), DROP_AT(1.4), DROP_AT(-1.6), DROP_BESIDE(-0.5, 1.4), DROP_BESIDE(-0.5, 2.2),
+};
+
+_Static_assert(FEATURE_PROBES + COUNT_OF(probes) == FEATURE_COUNT, "one feature for each entry");
+
+/* In beam half-widths: the furthest probe, and the deepest drop that still matters. */
+static const double probed_radius = 4, deepest_drop = 3;
+
+const char *feature_name(int feature)
+{
+    return feature < FEATURE_PROBES ? plain_names[feature] : probes[feature - FEATURE_PROBES].name;
+}
+
+int feature_named(const char *name)
+{
+    for (int feature = 0; feature < FEATURE_COUNT; feature++)
+        if (strcmp(feature_name(feature), name) == 0)
+            return feature;
+    return -1;
+}
+
+struct resolution feature_resolution(const struct job *job)
+{
+    double half_width_mm = job->beam.half_width_mm;
+    return (struct resolution){.element_mm = half_width_mm,
+                               .fine_radius_mm = probed_radius * half_width_mm,
+                               .margin_cells = 2,
+                               .adaptive = true};
+}
+
+/* Left, then right. Features of one place are next to each other, and share its readings. */
+struct readings {
+    float of[DROP + 1][2];
+};
+
+static void read_place(const struct field *field, const struct probe_feature *probe,
+                       double scale_mm, struct readings *readings)
+{
+    for (int side = 0; side < (probe->pairing == ON_PATH ? 1 : 2); side++) {
+        struct vec3 place = {probe->place.x, side ? -probe->place.y : probe->place.y,
+                             -probe->place.z};
+        struct vec3 place_mm = vec3_scale(place, scale_mm);
+        if (probe->reading == DROP) {
+            readings->of[DROP][side] = (float)field_drop_mm(field, place_mm, deepest_drop * scale_mm);
+        } else {
+            struct probe found = field_probe(field, place_mm);
+            readings->of[TEMP][side] = found.temp_c;
+            readings->of[SOLID][side] = found.solid;
+        }
+    }
+}
+
+void features_probe(const struct field *field, const struct job *job,
+                         float features[FEATURE_COUNT])
+{
+    struct beam_pose pose = field_beam_pose(field);
+    features[FEATURE_MET_SHARE] = (float)pose.met_share;
+    features[FEATURE_OFF_NODE] = (float)pose.off_node;
+    features[FEATURE_NODE_ABOVE] = (float)pose.node_above;
+
+    struct readings readings = {0};
+    for (int i = 0; i < COUNT_OF(probes); i++) {
+        const struct probe_feature *probe = &probes[i];
+        if (probe->reading != SOLID && probe->pairing != DIFFERENCE)
+            read_place(field, probe, job->beam.half_width_mm, &readings);
+        const float *pair = readings.of[probe->reading];
+        features[FEATURE_PROBES + i] = probe->pairing == ON_PATH      ? pair[0]
+                                       : probe->pairing == BOTH_SIDES ? (pair[0] + pair[1]) / 2
+                                                                      : fabsf(pair[0] - pair[1]);
+    }
+}

@@ -1,0 +1,42 @@
+/* Everything that a network may take as an input. A model file names the ones that it does. */
+#pragma once
+
+#include "models/heat/field.h"
+
+enum feature {
+    /* The paper's: they describe one coupon, and are of no use on another part. */
+    FEATURE_T_S,
+    FEATURE_X_MM,
+    FEATURE_Y_MM,
+    FEATURE_Z_MM,
+
+    FEATURE_POWER_W,
+    FEATURE_SPEED_MM_S,
+    FEATURE_LIT_S,
+    FEATURE_DARK_S,
+    FEATURE_TURN_RAD,
+    FEATURE_LAYER_MM,
+    FEATURE_BEAD_MM,
+
+    /* From the coarse heat field. */
+    FEATURE_FIELD_OUTPUTS,
+    FEATURE_MET_SHARE = FEATURE_FIELD_OUTPUTS + POOL_OUTPUTS,
+    FEATURE_OFF_NODE,
+    FEATURE_NODE_ABOVE,
+    FEATURE_PROBES,
+    FEATURE_COUNT = FEATURE_PROBES + 49,
+};
+
+enum { FIRST_MOTION_FEATURE = FEATURE_POWER_W, FIRST_FIELD_FEATURE = FEATURE_FIELD_OUTPUTS };
+
+const char *feature_name(int feature);
+
+/* -1 if there is none. */
+int feature_named(const char *name);
+
+/* The mesh of the field that features are read from. */
+struct resolution feature_resolution(const struct job *job);
+
+/* Sets the features from FEATURE_MET_SHARE on. */
+void features_probe(const struct field *field, const struct job *job,
+                         float features[FEATURE_COUNT]);

@@ -1,0 +1,95 @@
+#include "models/surrogate/model.h"
+
+#include "proto/base/memory.h"
+
+void model_prepare(struct model *model)
+{
+    const float no_bias[OUTPUT_COUNT] = {0};
+    network_destroy(model->network);
+    packed_matrix_release(&model->packed_linear);
+    model->kernels = kernels_best();
+    model->network = network_create(model->weights, model->kernels);
+    model->packed_linear =
+        packed_matrix_of(model->linear, no_bias, model->output_count, model->input_count);
+}
+
+void model_destroy(struct model *model)
+{
+    if (!model)
+        return;
+    weights_destroy(model->weights);
+    network_destroy(model->network);
+    packed_matrix_release(&model->packed_linear);
+    free(model->file);
+    free(model);
+}
+
+bool model_uses_field(const struct model *model)
+{
+    for (int i = 0; i < model->input_count; i++)
+        if (model->inputs[i] >= FIRST_FIELD_FEATURE)
+            return true;
+    return false;
+}
+
+bool model_read_job(const struct model *model, const char *job_path, struct job *job,
+                    struct error *err)
+{
+    *job = model->job;
+    return !job_path || (job_read(job_path, job, err) && model_check_job(model, job, job_path, err));
+}
+
+bool model_check_job(const struct model *model, const struct job *job, const char *job_path, struct error *err)
+{
+    const char *key = job_process_difference(&model->job, job);
+    if (key)
+        return refuse(err,
+                      "%s: its %s is not the one that the model was trained for. Train a model "
+                      "for this job, then pass it as --model: meltwin learn --job %s -o "
+                      "model.safetensors",
+                      job_path, key, job_path);
+    return !model_uses_field(model) || field_can_solve(job, feature_resolution(job), err);
+}
+
+bool model_predicts(const struct model *model, enum output output)
+{
+    for (int i = 0; i < model->output_count; i++)
+        if (model->outputs[i] == (int)output)
+            return true;
+    return false;
+}
+
+struct range model_setting_range(const struct model *model, enum input setting)
+{
+    int feature = feature_named(input_quantities[setting].name);
+    for (int i = 0; i < model->input_count; i++)
+        if (model->inputs[i] == feature)
+            return (struct range){model->input_low[i], model->input_high[i]};
+    return (struct range){-INFINITY, INFINITY};
+}
+
+void model_scale_inputs(const struct model *model, const float features[FEATURE_COUNT],
+                        float *inputs)
+{
+    for (int i = 0; i < model->input_count; i++)
+        inputs[i] = (features[model->inputs[i]] - model->input_mean[i]) / model->input_scale[i];
+}
+
+void model_step(const struct model *model, float *state, const float features[FEATURE_COUNT],
+                double output[OUTPUT_COUNT], double half_width[OUTPUT_COUNT])
+{
+    float inputs[FEATURE_COUNT + VECTOR_FLOATS] = {0};
+    float line[VECTOR_FLOATS];
+    model_scale_inputs(model, features, inputs);
+    model->kernels->multiply(&model->packed_linear, inputs, line);
+    const float *head = network_step(model->network, state, inputs);
+
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        output[i] = half_width[i] = NAN;
+    for (int i = 0; i < model->output_count; i++) {
+        double scale = model->output_scale[i];
+        output[model->outputs[i]] = model->output_mean[i] + scale * (head[i] + line[i]);
+        if (model->weights->shape.outputs > model->output_count)
+            half_width[model->outputs[i]] = scale * exp(lesser(head[model->output_count + i], 5));
+    }
+}

@@ -1,0 +1,66 @@
+/* A network with all that is needed to serve it: its inputs, scaling, training range and job. */
+#pragma once
+
+#include "models/network/network.h"
+#include "models/surrogate/features.h"
+
+/* The share of true values that an interval should hold. */
+#define INTERVAL_COVERAGE 0.9
+
+enum { MODEL_IDENTITY_SIZE = 17 };
+
+struct model {
+    /* Set for one that was loaded: its file, and a hash of that. */
+    void *file;
+    size_t file_size;
+    char identity[MODEL_IDENTITY_SIZE];
+
+    struct job job; /* the material and beam that it was trained for */
+    int input_count, output_count;
+    int inputs[FEATURE_COUNT], outputs[OUTPUT_COUNT];
+
+    /* The network sees (feature - mean) / scale. An output is mean + scale (head + linear inputs),
+     * so the network has only to learn what a straight-line fit leaves. */
+    float input_mean[FEATURE_COUNT], input_scale[FEATURE_COUNT];
+    float output_mean[OUTPUT_COUNT], output_scale[OUTPUT_COUNT];
+    float linear[OUTPUT_COUNT * FEATURE_COUNT];
+    float input_low[FEATURE_COUNT], input_high[FEATURE_COUNT]; /* on lit ticks in training */
+
+    /* A head with twice the outputs also gives the logarithm of each interval's half-width. */
+    struct weights *weights;
+
+    /* Set by model_prepare(). */
+    struct network *network;
+    struct packed_matrix packed_linear;
+    const struct kernels *kernels;
+};
+
+/* With no path, the one that is built in. NULL on failure. */
+struct model *model_load(const char *path, struct error *err);
+struct model *model_parse(const void *bytes, size_t size, const char *source, struct error *err);
+bool model_save(const struct model *model, const char *path, struct error *err);
+void model_destroy(struct model *model);
+
+/* Lays the weights out for serving. Call it again whenever they change. */
+void model_prepare(struct model *model);
+
+bool model_uses_field(const struct model *model);
+
+/* Refuses a job of another material or beam, and says how to train for it. */
+bool model_check_job(const struct model *model, const struct job *job, const char *job_path, struct error *err);
+
+/* With no path, the model's own job. */
+bool model_read_job(const struct model *model, const char *job_path, struct job *job,
+                    struct error *err);
+
+bool model_predicts(const struct model *model, enum output output);
+
+/* What it was trained on; unbounded if it does not take the setting. */
+struct range model_setting_range(const struct model *model, enum input setting);
+
+void model_scale_inputs(const struct model *model, const float features[FEATURE_COUNT],
+                        float *inputs);
+
+/* One tick. An output or half-width that the model does not give is NAN. */
+void model_step(const struct model *model, float *state, const float features[FEATURE_COUNT],
+                double output[OUTPUT_COUNT], double half_width[OUTPUT_COUNT]);

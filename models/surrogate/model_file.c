@@ -1,0 +1,174 @@
+/* Models as safetensors files. docs/formats.md describes what they hold. */
+#include <string.h>
+
+#include "models/network/weights_file.h"
+#include "models/surrogate/model.h"
+#include "proto/base/embed.h"
+#include "proto/base/memory.h"
+#include "proto/base/text.h"
+#include "proto/files/disk.h"
+
+static const char format_name[] = "meltwin-network", format_version[] = "1";
+
+enum { LARGEST_FILE_BYTES = 512 << 20 };
+
+EMBED(built_in_model, "models/surrogate/default.safetensors");
+
+struct scaling_tensor {
+    const char *name;
+    struct tensor_shape shape;
+    size_t offset;
+    bool is_optional;
+};
+
+enum { SCALING_TENSORS = 7 };
+
+static void list_scaling(const struct model *model, struct scaling_tensor list[SCALING_TENSORS])
+{
+    struct tensor_shape inputs = {model->input_count, 0};
+    struct tensor_shape outputs = {model->output_count, 0};
+    const struct scaling_tensor tensors[SCALING_TENSORS] = {
+        {"input.mean", inputs, offsetof(struct model, input_mean), false},
+        {"input.scale", inputs, offsetof(struct model, input_scale), false},
+        {"input.low", inputs, offsetof(struct model, input_low), false},
+        {"input.high", inputs, offsetof(struct model, input_high), false},
+        {"output.mean", outputs, offsetof(struct model, output_mean), false},
+        {"output.scale", outputs, offsetof(struct model, output_scale), false},
+        {"linear.weight", {outputs.rows, inputs.rows}, offsetof(struct model, linear), true},
+    };
+    memcpy(list, tensors, sizeof tensors);
+}
+
+static bool read_names(const struct safetensors *file, const char *key,
+                       int (*named)(const char *), int *list, int *count, int most,
+                       struct error *err)
+{
+    const char *text = safetensors_text(file, key);
+    if (!text)
+        return refuse(err, "its metadata does not list its %s", key);
+    char *names = allocate_text("%s", text);
+    char *rest = NULL;
+    bool ok = true;
+    for (char *name = strtok_r(names, ",", &rest); ok && name; name = strtok_r(NULL, ",", &rest)) {
+        int found = named(text_trim(name));
+        ok = (found >= 0 || refuse(err, "its %s include \"%s\", which is unknown", key, name)) &&
+             (*count < most || refuse(err, "it lists more than %d %s", most, key));
+        if (ok)
+            list[(*count)++] = found;
+    }
+    free(names);
+    return ok;
+}
+
+static bool check_format(const struct safetensors *file, struct error *err)
+{
+    const char *format = safetensors_text(file, "format");
+    const char *version = safetensors_text(file, "version");
+    if (!format || strcmp(format, format_name) != 0)
+        return refuse(err, "its metadata does not give its format as \"%s\"", format_name);
+    if (!version || strcmp(version, format_version) != 0)
+        return refuse(err, "its format version is \"%s\", and this release reads %s",
+                      version ? version : "", format_version);
+    return true;
+}
+
+static bool read_scaling(const struct safetensors *file, struct model *model, struct error *err)
+{
+    struct network_shape shape = model->weights->shape;
+    if (shape.inputs != model->input_count ||
+        (shape.outputs != model->output_count && shape.outputs != 2 * model->output_count))
+        return refuse(err, "it names %d inputs and %d outputs, but its network has %d and %d",
+                      model->input_count, model->output_count, shape.inputs, shape.outputs);
+
+    struct scaling_tensor list[SCALING_TENSORS];
+    list_scaling(model, list);
+    for (const struct scaling_tensor *t = list; t < list + SCALING_TENSORS; t++)
+        if ((!t->is_optional || safetensors_shape(file, t->name).rows > 0) &&
+            !safetensors_get(file, t->name, t->shape, (float *)((char *)model + t->offset), err))
+            return false;
+    for (int i = 0; i < model->input_count; i++)
+        if (!(model->input_scale[i] > 1e-12F))
+            return refuse(err, "input.scale is %g for %s; it must be above zero",
+                          model->input_scale[i], feature_name(model->inputs[i]));
+    return true;
+}
+
+static bool read_model(const struct safetensors *file, struct model *model, struct error *err)
+{
+    const char *job = safetensors_text(file, "job");
+    return check_format(file, err) && job_parse(job ? job : "", "its job", &model->job, err) &&
+           read_names(file, "inputs", feature_named, model->inputs, &model->input_count,
+                      FEATURE_COUNT, err) &&
+           read_names(file, "outputs", output_named, model->outputs, &model->output_count,
+                      OUTPUT_COUNT, err) &&
+           (model->weights = weights_from_file(file, err)) && read_scaling(file, model, err);
+}
+
+/* FNV-1a. It tells files apart; it does not defend against a forger. */
+static void identify(struct model *model)
+{
+    unsigned long long hash = 0xcbf29ce484222325U;
+    for (size_t i = 0; i < model->file_size; i++)
+        hash = (hash ^ ((const unsigned char *)model->file)[i]) * 0x100000001b3U;
+    snprintf(model->identity, sizeof model->identity, "%016llx", hash);
+}
+
+struct model *model_parse(const void *bytes, size_t size, const char *source, struct error *err)
+{
+    struct model *model = allocate(1, sizeof *model);
+    struct safetensors file;
+    bool ok = safetensors_parse(bytes, size, &file, err) && read_model(&file, model, err);
+    safetensors_release(&file);
+    if (!ok) {
+        error_prefix(err, "%s", source);
+        model_destroy(model);
+        return NULL;
+    }
+    model->file = allocate_copy(bytes, size);
+    model->file_size = size;
+    identify(model);
+    model_prepare(model);
+    return model;
+}
+
+struct model *model_load(const char *path, struct error *err)
+{
+    if (!path)
+        return model_parse(built_in_model, (size_t)(built_in_model_end - built_in_model), "the built-in model", err);
+    size_t size = 0;
+    char *bytes = disk_read(path, LARGEST_FILE_BYTES, &size, err);
+    struct model *model = bytes ? model_parse(bytes, size, path, err) : NULL;
+    free(bytes);
+    return model;
+}
+
+static void write_names(const struct model *model, struct safetensors *file)
+{
+    const char *names[FEATURE_COUNT];
+    char text[FEATURE_COUNT * 32];
+    for (int i = 0; i < model->input_count; i++)
+        names[i] = feature_name(model->inputs[i]);
+    safetensors_set_text(file, "inputs", text_join(text, sizeof text, names, model->input_count));
+    for (int i = 0; i < model->output_count; i++)
+        names[i] = output_quantities[model->outputs[i]].name;
+    safetensors_set_text(file, "outputs", text_join(text, sizeof text, names, model->output_count));
+}
+
+bool model_save(const struct model *model, const char *path, struct error *err)
+{
+    struct safetensors file = {0};
+    char *job = job_text(&model->job);
+    safetensors_set_text(&file, "format", format_name);
+    safetensors_set_text(&file, "version", format_version);
+    safetensors_set_text(&file, "job", job);
+    write_names(model, &file);
+    weights_to_file(model->weights, &file);
+    struct scaling_tensor list[SCALING_TENSORS];
+    list_scaling(model, list);
+    for (const struct scaling_tensor *t = list; t < list + SCALING_TENSORS; t++)
+        safetensors_add(&file, t->name, t->shape, (const float *)((const char *)model + t->offset));
+    bool ok = safetensors_write(&file, path, err);
+    safetensors_release(&file);
+    free(job);
+    return ok;
+}

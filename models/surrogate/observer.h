@@ -1,0 +1,38 @@
+/* Turns one build's samples into the features of each tick. Serving and training both use it. */
+#pragma once
+
+#include "models/surrogate/features.h"
+#include "proto/ticker.h"
+
+struct observation {
+    struct tick tick;
+    float features[FEATURE_COUNT];
+    bool is_settled;
+    /* The laser has been off for a while and nothing is molten. The field's own peak temperature
+     * is then the answer, the other features are not set, and the network starts afresh. */
+    bool is_resting;
+};
+
+struct observer {
+    const struct job *job;
+    struct field *field; /* NULL for a model that does not use it */
+    struct observer_progress {
+        struct ticker ticker;
+        struct vec3 first_lit, last_step;
+        bool has_been_lit, is_resting;
+        int lit_ticks;
+        double dark_s;
+    } now;
+};
+
+/* The job must outlive it. */
+struct observer observer_of(const struct job *job, bool with_field);
+void observer_release(struct observer *observer);
+
+/* Both must be of the same job. */
+void observer_copy(struct observer *to, const struct observer *from);
+void observer_archive(struct observer *observer, struct archive *archive);
+
+/* Changes nothing if the sample is refused. Take all of its ticks before feeding the next. */
+bool observer_feed(struct observer *observer, const struct sample *sample, struct error *err);
+bool observer_next(struct observer *observer, struct observation *observation);

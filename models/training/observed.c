@@ -1,0 +1,101 @@
+#include "models/training/observed.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "proto/base/memory.h"
+#include "proto/files/run.h"
+
+char *job_path_of_run(const char *run_path)
+{
+    const char *dot = strrchr(run_path, '.');
+    size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - run_path) : strlen(run_path);
+    char *job_path = allocate_text("%.*s.ini", (int)stem, run_path);
+    if (access(job_path, F_OK) == 0)
+        return job_path;
+    free(job_path);
+    return NULL;
+}
+
+/* A row's outputs belong to the latest tick that it completes. */
+static void take_ticks(struct observed_run *run, struct observer *observer, const struct row *row,
+                       bool *starts_episode)
+{
+    struct observed_tick *latest = NULL;
+    for (struct observation seen = {0}; observer_next(observer, &seen);) {
+        latest = NULL;
+        if (!seen.is_resting) {
+            run->ticks = make_room(run->ticks, &run->capacity, run->count + 1, sizeof *run->ticks);
+            latest = &run->ticks[run->count++];
+            *latest = (struct observed_tick){.outputs = {NAN, NAN, NAN, NAN},
+                                             .is_settled = seen.is_settled,
+                                             .starts_episode = *starts_episode};
+            memcpy(latest->features, seen.features, sizeof latest->features);
+        }
+        *starts_episode = seen.is_resting;
+    }
+    for (int i = 0; latest && i < POOL_OUTPUTS; i++)
+        latest->outputs[i] = (float)row->output[i];
+}
+
+static void observe_rows(struct observed_run *run, struct run_reader *reader, bool with_field)
+{
+    struct observer observer = observer_of(&run->job, with_field);
+    bool starts_episode = true;
+    for (struct row row; run_next(reader, &row, &run->err) == READ_ONE;) {
+        if (!observer_feed(&observer, &row.sample, &run->err)) {
+            lines_fault(reader->table.lines, &run->err);
+            break;
+        }
+        take_ticks(run, &observer, &row, &starts_episode);
+    }
+    observer_release(&observer);
+}
+
+struct batch {
+    struct observed_run *runs;
+    struct observing how;
+};
+
+static void observe_run(void *context, int index)
+{
+    const struct batch *batch = context;
+    struct observed_run *run = &batch->runs[index];
+    struct lines lines = {0};
+    struct run_reader reader = {0};
+    char *job_path = job_path_of_run(run->path);
+    run->job = *batch->how.fallback_job;
+    if ((!job_path || job_read(job_path, &run->job, &run->err)) &&
+        field_can_solve(&run->job, feature_resolution(&run->job), &run->err) &&
+        lines_open(&lines, run->path, &run->err)) {
+        lines_rewind(&lines);
+        if (run_begin(&reader, &lines, &run->err))
+            observe_rows(run, &reader, batch->how.with_field);
+    }
+    run_release(&reader);
+    lines_close(&lines);
+    free(job_path);
+}
+
+struct observed_run *observe_runs(char *const *paths, int count, struct observing how,
+                                  struct error *err)
+{
+    struct batch batch = {allocate((size_t)count, sizeof *batch.runs), how};
+    for (int i = 0; i < count; i++)
+        batch.runs[i].path = paths[i];
+    crew_run(how.crew, count, observe_run, &batch);
+    for (int i = 0; i < count; i++)
+        if (*batch.runs[i].err.text) {
+            *err = batch.runs[i].err;
+            observed_runs_destroy(batch.runs, count);
+            return NULL;
+        }
+    return batch.runs;
+}
+
+void observed_runs_destroy(struct observed_run *runs, int count)
+{
+    for (int i = 0; runs && i < count; i++)
+        free(runs[i].ticks);
+    free(runs);
+}

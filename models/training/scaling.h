@@ -1,0 +1,17 @@
+/* All of a model but its network, from its training runs: scales, ranges and the linear fit. */
+#pragma once
+
+#include "models/surrogate/model.h"
+#include "models/training/dataset.h"
+#include "models/training/observed.h"
+
+struct run_list {
+    const struct observed_run **at;
+    int count;
+};
+
+/* The model's inputs must be set. Its outputs become those that the runs have. */
+bool scaling_fit(struct model *model, struct run_list runs, struct error *err);
+
+/* The runs as the model's network must see them. `is_settled`, if not NULL, gets a new array. */
+struct dataset dataset_of(const struct model *model, struct run_list runs, bool **is_settled);

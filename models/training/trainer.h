@@ -1,0 +1,26 @@
+/* Fits a network's weights to a dataset with Adam. The result depends on the seed, and not on the
+ * number of threads. */
+#pragma once
+
+#include "models/training/dataset.h"
+#include "models/training/loss.h"
+
+struct training {
+    enum loss loss;
+    int epochs, batch, seed;
+    double learning_rate, dropout;
+    bool anneals; /* the rate warms up, then falls to zero along a cosine */
+    int patience; /* epochs without a better validation loss before it stops */
+    struct crew *crew;
+    void (*progress)(void *context, double done, double total); /* may be NULL */
+    void *context;
+};
+
+struct training_result {
+    int epochs;
+    double validation_loss; /* NAN without validation data */
+};
+
+/* With validation data, which may be NULL, the weights end as they were at the best epoch. */
+struct training_result train(struct weights *weights, const struct training *training,
+                             const struct dataset *data, const struct dataset *validation);

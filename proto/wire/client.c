@@ -1,0 +1,190 @@
+#include "proto/wire/client.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/base/clock.h"
+#include "proto/wire/keys.h"
+
+static const double default_patience_s = 5;
+
+static double patience_s(const struct client *client)
+{
+    return client->patience_s > 0 ? client->patience_s : default_patience_s;
+}
+
+static const char *or_default(const char *endpoint, const char *fallback)
+{
+    return endpoint ? endpoint : fallback;
+}
+
+static void *open_socket(struct client *client, int type)
+{
+    if (!client->context)
+        client->context = zmq_ctx_new();
+    return socket_create(client->context, type);
+}
+
+static bool connect_to(const struct client *client, void *socket, const char *endpoint, struct error *err)
+{
+    struct key_pair pair;
+    char server_key[KEY_SIZE];
+    if (!client->key_path != !client->server_key)
+        return refuse(err, "--key and --server-key go together");
+    if (client->key_path) {
+        if (!key_pair_read(client->key_path, &pair, err) || !public_key_read(client->server_key, server_key, err))
+            return false;
+        zmq_setsockopt(socket, ZMQ_CURVE_SERVERKEY, server_key, KEY_SIZE);
+        zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, pair.public_key, KEY_SIZE);
+        zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, pair.secret_key, KEY_SIZE);
+    }
+    return socket_connect(socket, endpoint, err);
+}
+
+void client_release(struct client *client)
+{
+    if (client->telemetry)
+        zmq_close(client->telemetry);
+    if (client->handshakes)
+        zmq_close(client->handshakes);
+    if (client->subscription)
+        zmq_close(client->subscription);
+    while (client->context && zmq_ctx_term(client->context) < 0 && errno == EINTR)
+        continue;
+    client->context = client->telemetry = client->subscription = client->handshakes = NULL;
+}
+
+static bool nobody_at(const char *endpoint, struct error *err)
+{
+    return fail(err, "no answer from %s; is meltwind running there, and does it allow this key?", endpoint);
+}
+
+/* An XPUB socket reads a 1 when the daemon subscribes, and a 0 when it goes. */
+static bool read_subscription(void *socket, bool *is_subscribed)
+{
+    unsigned char first = 0;
+    bool has_read = zmq_recv(socket, &first, 1, ZMQ_DONTWAIT) > 0;
+    *is_subscribed = has_read ? first == 1 : *is_subscribed;
+    return has_read;
+}
+
+static bool open_telemetry(struct client *client, struct error *err)
+{
+    const char *endpoint = or_default(client->telemetry_endpoint, DEFAULT_TELEMETRY);
+    void *socket = client->telemetry = open_socket(client, ZMQ_XPUB);
+    socket_set(socket, ZMQ_XPUB_NODROP, 1);
+    socket_set(socket, ZMQ_SNDTIMEO, (int)(6000 * patience_s(client)));
+    socket_set(socket, ZMQ_IMMEDIATE, 1); /* a lost daemon then shows as an unsubscription */
+    bool is_subscribed = false;
+    if (!connect_to(client, socket, endpoint, err))
+        return false;
+    for (double until_s = host_now_s() + patience_s(client); !is_subscribed && host_now_s() < until_s;)
+        if (socket_wait(socket, until_s - host_now_s()))
+            read_subscription(socket, &is_subscribed);
+    return is_subscribed || nobody_at(endpoint, err);
+}
+
+static bool check_daemon_stays(struct client *client, struct error *err)
+{
+    bool is_subscribed = true;
+    read_subscription(client->telemetry, &is_subscribed);
+    return is_subscribed || fail(err, "the daemon at %s has gone",
+                                 or_default(client->telemetry_endpoint, DEFAULT_TELEMETRY));
+}
+
+bool client_send(struct client *client, const char *machine, const struct telemetry *telemetry,
+                 struct error *err)
+{
+    struct event event = {TOPIC_TELEMETRY, machine, .telemetry = telemetry};
+    return (client->telemetry || open_telemetry(client, err)) && check_daemon_stays(client, err) &&
+           (event_send(&event, client->telemetry) ||
+            fail(err, "the daemon has stopped taking telemetry"));
+}
+
+bool client_finish_sending(struct client *client, struct error *err)
+{
+    if (!client->telemetry)
+        return true;
+    bool ok = check_daemon_stays(client, err);
+    socket_set(client->telemetry, ZMQ_LINGER, ok ? (int)(6000 * patience_s(client)) : 0);
+    return ok;
+}
+
+bool client_subscribe(struct client *client, enum topic topic, const char *machine,
+                      struct error *err)
+{
+    bool is_new = !client->subscription;
+    if (is_new) {
+        client->subscription = open_socket(client, ZMQ_SUB);
+        socket_set(client->subscription, ZMQ_RCVHWM, 100000);
+        client->handshakes = socket_monitor(client->context, client->subscription, ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
+    }
+    for (enum topic kind = TOPIC_PREDICTION; kind < TOPIC_COUNT; kind++) {
+        char prefix[TOPIC_SIZE];
+        size_t length = topic_write(prefix, kind, machine ? machine : "") - !machine;
+        if (topic == kind || topic == TOPIC_COUNT)
+            zmq_setsockopt(client->subscription, ZMQ_SUBSCRIBE, prefix, length);
+    }
+    return !is_new || connect_to(client, client->subscription,
+                                     or_default(client->publish_endpoint, DEFAULT_PUBLISH), err);
+}
+
+bool client_await_publisher(struct client *client, struct error *err)
+{
+    bool has_met = socket_wait(client->handshakes, patience_s(client));
+    zmq_socket_monitor(client->subscription, NULL, 0);
+    /* The subscriptions follow the handshake, and nothing acknowledges them. */
+    host_sleep_s(has_met ? 0.05 : 0);
+    return has_met || nobody_at(or_default(client->publish_endpoint, DEFAULT_PUBLISH), err);
+}
+
+bool client_receive(struct client *client, double timeout_s, struct received *received)
+{
+    struct frames frames;
+    struct error unused;
+    frames_init(&frames);
+    bool ok = (frames_receive(&frames, client->subscription) ||
+               (socket_wait(client->subscription, timeout_s) &&
+                frames_receive(&frames, client->subscription))) &&
+              frames_topic(&frames, &received->topic, received->machine, &unused) &&
+              (received->body = json_from_body(zmq_msg_data(&frames.body),
+                                               zmq_msg_size(&frames.body), &unused));
+    frames_release(&frames);
+    return ok;
+}
+
+static json_t *exchange(struct client *client, void *socket, const char *text, struct error *err)
+{
+    const char *endpoint = or_default(client->control_endpoint, DEFAULT_CONTROL);
+    if (!connect_to(client, socket, endpoint, err))
+        return NULL;
+    struct frames frames;
+    frames_init(&frames);
+    json_t *reply = NULL;
+    if (zmq_send(socket, text, strlen(text), ZMQ_DONTWAIT) >= 0 &&
+        socket_wait(socket, patience_s(client)) && frames_receive(&frames, socket))
+        reply = json_loadb(zmq_msg_data(&frames.head), zmq_msg_size(&frames.head), 0, NULL);
+    frames_release(&frames);
+    if (!reply)
+        nobody_at(endpoint, err);
+    return reply;
+}
+
+json_t *client_request(struct client *client, json_t *request, struct error *err)
+{
+    char *text = json_dumps(request, JSON_COMPACT);
+    json_decref(request);
+    if (!text) {
+        error_set(err, true, "the request holds text that is not UTF-8");
+        return NULL;
+    }
+    void *socket = open_socket(client, ZMQ_REQ);
+    json_t *reply = exchange(client, socket, text, err);
+    zmq_close(socket);
+    free(text);
+    if (!json_object_get(reply, "error"))
+        return reply;
+    error_set(err, true, "%s", json_text_at(reply, "error"));
+    json_decref(reply);
+    return NULL;
+}

@@ -1,0 +1,41 @@
+/* The client's end of each of the daemon's sockets. */
+#pragma once
+
+#include "proto/wire/json_body.h"
+#include "proto/wire/sockets.h"
+
+/* Start it as {0}, with the endpoints that the user gave. Sockets open when first used. */
+struct client {
+    const char *telemetry_endpoint, *publish_endpoint, *control_endpoint;
+    const char *key_path, *server_key; /* for CURVE: a file, and a key or a file */
+    double patience_s; /* for the daemon to appear or answer; 0 is the default */
+    void *context, *telemetry, *subscription, *handshakes;
+};
+
+void client_release(struct client *client);
+
+/* Never drops a sample: it waits for the daemon to subscribe, and then whenever it falls behind. */
+bool client_send(struct client *client, const char *machine, const struct telemetry *telemetry,
+                 struct error *err);
+
+/* Waits until all that was sent has left. */
+bool client_finish_sending(struct client *client, struct error *err);
+
+/* To one kind of message, or all with TOPIC_COUNT; of one machine, or all with NULL. */
+bool client_subscribe(struct client *client, enum topic topic, const char *machine,
+                      struct error *err);
+
+/* Waits until the subscriptions are in force, so that no answer to what is sent next is missed. */
+bool client_await_publisher(struct client *client, struct error *err);
+
+struct received {
+    enum topic topic;
+    char machine[MACHINE_NAME_SIZE];
+    json_t *body; /* the caller releases it */
+};
+
+/* False if nothing readable came in time. */
+bool client_receive(struct client *client, double timeout_s, struct received *received);
+
+/* Takes the caller's reference to the request. NULL if there was no answer, or it was a refusal. */
+json_t *client_request(struct client *client, json_t *request, struct error *err);
