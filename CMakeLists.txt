@@ -7,6 +7,7 @@ option(MELTWIN_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O3 -g")
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -28,10 +29,11 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library inih jansson lapacke libmicrohttpd libsystemd libzmq libzstd msgpack ompi-c openblas sqlite3)
+foreach(library inih jansson lapacke libmicrohttpd libsystemd libzmq libzstd msgpack ompi-c openblas sqlite3 xgboost)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 find_library(libcsv csv REQUIRED)
+find_library(libsvm svm REQUIRED)
 find_path(DYGRAPHS_FOLDER dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
 
 # A library of all the C files in some folders.
@@ -52,7 +54,7 @@ folder_library(proto proto proto/base proto/files proto/wire)
 target_link_libraries(proto PUBLIC m Threads::Threads ${libcsv} PkgConfig::inih PkgConfig::jansson
                       PkgConfig::libzmq PkgConfig::msgpack)
 
-folder_library(models models/heat models/kernels models/network models/search models/surrogate)
+folder_library(models models/beads models/heat models/kernels models/network models/search models/surrogate)
 target_link_libraries(models PUBLIC proto)
 embeds(models/surrogate/model_file.c models/surrogate/default.safetensors)
 
@@ -71,8 +73,8 @@ folder_library(sim sim sim/campaign sim/toolpath)
 target_link_libraries(sim PUBLIC models PRIVATE PkgConfig::ompi-c)
 
 # Apart from the models, so that the daemon does not need OpenBLAS.
-folder_library(training models/training)
-target_link_libraries(training PUBLIC models PRIVATE PkgConfig::lapacke PkgConfig::openblas)
+folder_library(training models/regression models/training)
+target_link_libraries(training PUBLIC models PRIVATE ${libsvm} PkgConfig::lapacke PkgConfig::openblas PkgConfig::xgboost)
 
 folder_library(daemon daemon daemon/alerts daemon/control daemon/recording daemon/sensors)
 target_link_libraries(daemon PUBLIC models PkgConfig::sqlite3 PRIVATE PkgConfig::libzstd)
@@ -85,7 +87,7 @@ embeds(daemon/web/server.c daemon/web/dashboard/*)
 add_executable(meltwind daemon/main.c)
 target_link_libraries(meltwind PRIVATE service)
 
-folder_library(cli cli)
+folder_library(cli cli cli/beads cli/drawing cli/paper cli/report)
 target_link_libraries(cli PUBLIC daemon sim training)
 
 add_executable(meltwin cli/main.c)

@@ -1,6 +1,31 @@
 #include "cli/command.h"
 
 #include <stdarg.h>
+#include <string.h>
+
+bool dispatch(const struct subcommand *list, const char *about, const char *example, int argc, char **argv, struct error *err)
+{
+    const char *wanted = argc > 1 ? argv[1] : "";
+    for (const struct subcommand *entry = list; entry->name; entry++)
+        if (strcmp(wanted, entry->name) == 0) {
+            char name[64];
+            snprintf(name, sizeof name, "%s %s", argv[0], wanted);
+            argv[1] = name;
+            bool ok = entry->run(argc - 1, argv + 1, err);
+            argv[1] = NULL;
+            return ok;
+        }
+    if (strcmp(wanted, "--version") == 0 || strcmp(wanted, "-V") == 0)
+        return puts("meltwin " MELTWIN_VERSION) >= 0;
+
+    bool asked = strcmp(wanted, "--help") == 0 || strcmp(wanted, "-h") == 0 || strcmp(wanted, "help") == 0;
+    FILE *file = asked ? stdout : stderr;
+    fprintf(file, "Usage: %s COMMAND [OPTION...]\n%s\n\n", argv[0], about);
+    for (const struct subcommand *entry = list; entry->name; entry++)
+        fprintf(file, "  %-10s%s\n", entry->name, entry->about);
+    fprintf(file, "\nEach command has --help.\n\nExample:\n  %s\n", example);
+    return asked || (*wanted ? refuse(err, "there is no command \"%s\"", wanted) : refuse(err, "expected a command"));
+}
 
 bool read_job(const char *path, struct job *job, struct error *err)
 {
@@ -11,7 +36,7 @@ bool read_job(const char *path, struct job *job, struct error *err)
 bool open_input(struct input_file *input, const char *path, const struct job *job,
                 struct error *err)
 {
-    bool ok = input_open(input, path, &job->toolpath, err);
+    bool ok = input_open(input, path, job, err);
     if (ok && *input->remark.text)
         remark("%s", input->remark.text);
     return ok;

@@ -3,7 +3,7 @@
 #include "cli/train.h"
 #include "proto/base/memory.h"
 
-enum { BUILDS_PER_TEST_BUILD = 10, FEWEST_TEST_BUILDS = 5 };
+enum { BUILDS_PER_TEST_BUILD = 10, FEWEST_TEST_BUILDS = 5, MOST_TEST_BUILDS = 40 };
 
 /* Simulates a plan, and lists its runs whether or not that succeeds. */
 static bool simulate_runs(const struct plan *plan, const char *parent, int threads,
@@ -58,7 +58,7 @@ bool command_learn(int argc, char **argv, struct error *err)
         return false;
     struct plan test_plan = plan;
     test_plan.design = DESIGN_UNSEEN;
-    test_plan.builds = (int)greater(ceil((double)plan.builds / BUILDS_PER_TEST_BUILD), FEWEST_TEST_BUILDS);
+    test_plan.builds = (int)clamp(ceil((double)plan.builds / BUILDS_PER_TEST_BUILD), FEWEST_TEST_BUILDS, MOST_TEST_BUILDS);
 
     char *runs_folder = allocate_text(folder ? "%s" : "%s.runs", folder ? folder : model_path);
     struct operands training = {0};

@@ -1,18 +1,9 @@
-#include <string.h>
-
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "cli/settings.h"
 #include "daemon/control/planner.h"
 #include "proto/files/disk.h"
 #include "sim/toolpath/gcode_writer.h"
-
-static bool option_setting(const struct option_spec *spec, const char *text, struct error *err)
-{
-    struct error cause;
-    bool is_target = strcmp(spec->name, "target") == 0;
-    return (is_target ? machine_settings_aim : machine_settings_assign)(spec->target, text, &cause) ||
-           refuse(err, "KEY=VALUE, but %s", cause.text);
-}
 
 static bool plan(const struct planning *planning, const char *output_path, struct error *err)
 {
@@ -37,8 +28,7 @@ bool command_plan(int argc, char **argv, struct error *err)
     const char *model_path = NULL;
     const char *output_path = NULL;
     const struct option_spec options[] = {
-        {"target", 't', "OUTPUT=VALUE", "What to hold; it may be repeated", option_setting, &settings},
-        {"set", 0, "KEY=VALUE", "A machine's setting, such as power_w=200:900", option_setting, &settings},
+        SETTING_OPTIONS(&settings, "power_w=200:900"),
         JOB_OPTION(&job_path),
         MODEL_OPTION(&model_path),
         OUTPUT_OPTION(&output_path),

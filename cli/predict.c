@@ -8,8 +8,7 @@ static bool predict(const struct model *model, const struct job *job, struct inp
     struct twin *twin = twin_create(model, job);
     enum read_result read = READ_ONE;
     enum twin_result result = TWIN_WAITING;
-    struct run_layout layout = pool_layout;
-    layout.has_intervals = true;
+    struct run_layout layout = model_layout(model);
     run_write_header(file, layout);
     for (struct row row; result != TWIN_REFUSED && !ferror(file) &&
                          (read = input_next(input, &row, err)) == READ_ONE;) {

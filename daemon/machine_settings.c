@@ -89,6 +89,19 @@ bool machine_settings_aim(struct machine_settings *settings, const char *assignm
     return ok;
 }
 
+char *machine_settings_text(const struct machine_settings *settings)
+{
+    return settings_text(machine_setting_table, machine_setting_count - file_settings, settings);
+}
+
+bool machine_settings_parse(const char *text, struct machine_settings *settings, struct error *err)
+{
+    struct ini ini;
+    bool ok = ini_read(text, "the settings", &ini, err) && settings_apply(machine_setting_table, machine_setting_count, &ini, settings, err);
+    ini_release(&ini);
+    return ok;
+}
+
 bool machine_settings_have_target(const struct machine_settings *settings)
 {
     for (int i = 0; i < OUTPUT_COUNT; i++)

@@ -28,7 +28,7 @@ struct twin {
 
 static size_t state_bytes(const struct twin *twin)
 {
-    return network_state_floats(twin->model->network) * sizeof *twin->state;
+    return twin->model->network ? network_state_floats(twin->model->network) * sizeof *twin->state : 0;
 }
 
 struct twin *twin_create(const struct model *model, const struct job *job)
@@ -39,7 +39,7 @@ struct twin *twin_create(const struct model *model, const struct job *job)
     twin->power_scale = 1;
     twin->trained_power_w = model_setting_range(model, POWER_W);
     twin->observer = observer_of(&twin->job, model_uses_field(model));
-    twin->state = allocate_floats(network_state_floats(model->network));
+    twin->state = allocate_floats(state_bytes(twin) / sizeof *twin->state);
     return twin;
 }
 
@@ -63,7 +63,8 @@ void twin_copy(struct twin *to, const struct twin *from)
 void twin_archive(struct twin *twin, struct archive *archive)
 {
     observer_archive(&twin->observer, archive);
-    network_archive(twin->model->network, twin->state, archive);
+    if (twin->model->network)
+        network_archive(twin->model->network, twin->state, archive);
     archive_int(archive, &twin->ticks_out_of_range, 0, TICKS_PER_S);
     archive_double(archive, &twin->power_scale);
     archive_require(archive, twin->power_scale > 0.1 && twin->power_scale < 10);
@@ -123,12 +124,16 @@ static void step_once(struct twin *twin, const struct observation *seen, double 
 }
 
 /* Nothing is colder than the surroundings, no size is negative, and solid metal has no pool. */
-static void make_physical(const struct twin *twin, const double *half_width,
-                          struct prediction *prediction)
+static void make_physical(const struct twin *twin, const double *half_width, bool field_has_pool,
+ struct prediction *prediction)
 {
     double *output = prediction->row.output;
     double coldest_c = fmin(twin->job.surroundings.temp_c, twin->job.substrate.preheat_c);
-    bool is_solid = output[PEAK_TEMP_C] < twin->job.material.melt_c;
+    double melt_c = twin->job.material.melt_c;
+    /* A pool that is freezing sits at the melting point, where a degree of error would hide it. */
+    if (field_has_pool && output[PEAK_TEMP_C] < melt_c)
+        output[PEAK_TEMP_C] = melt_c;
+    bool is_solid = output[PEAK_TEMP_C] < melt_c;
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         double least = i == PEAK_TEMP_C ? coldest_c : 0;
         double low = output[i] - half_width[i];
@@ -138,9 +143,8 @@ static void make_physical(const struct twin *twin, const double *half_width,
         int decimals = output_quantities[i].decimals;
         prediction->interval[i] = (struct range){
             round_to_decimals(low < least || low > output[i] ? least : low, decimals),
-            round_to_decimals(high < least ? least : high, decimals)};
+            round_to_decimals(high < output[i] ? output[i] : high, decimals)};
     }
-    row_round(&prediction->row);
 }
 
 enum twin_result twin_step(struct twin *twin, const struct sample *sample,
@@ -149,23 +153,32 @@ enum twin_result twin_step(struct twin *twin, const struct sample *sample,
     struct sample scaled = *sample;
     scaled.input[POWER_W] = lesser(sample->input[POWER_W] * twin->power_scale,
                                    input_quantities[POWER_W].possible.high);
-    if (!sample_check(sample, err) || !observer_feed(&twin->observer, &scaled, err))
+    const struct wire_model *wire = twin->model->wire.beads ? &twin->model->wire : NULL;
+    if (!sample_check(sample, err) || (wire && !wire_model_check(wire, sample, err)) || !observer_feed(&twin->observer, &scaled, err))
         return TWIN_REFUSED;
-    struct observation seen;
+    struct observation seen = {0};
     double half_width[OUTPUT_COUNT];
     bool has_ticked = false;
     bool has_guessed = false;
     while (observer_next(&twin->observer, &seen)) {
-        step_once(twin, &seen, prediction->row.output, half_width);
+        if (!wire)
+            step_once(twin, &seen, prediction->row.output, half_width);
         has_ticked = true;
         has_guessed |= seen.tick.guessed;
     }
     if (!has_ticked)
         return TWIN_WAITING;
     prediction->row.sample = seen.tick.end;
-    prediction->row.sample.input[POWER_W] /= twin->power_scale;
+    if (wire) {
+        wire_model_predict(wire, prediction);
+    } else {
+        bool field_has_pool = seen.features[FEATURE_FIELD_OUTPUTS + DEPTH_MM] > twin->job.beam.half_width_mm;
+        make_physical(twin, half_width, field_has_pool, prediction);
+        prediction->quality = quality_of(twin, &seen.tick);
+    }
+    prediction->quality = has_guessed ? QUALITY_GAP : prediction->quality;
     prediction->is_settled = seen.is_settled;
-    prediction->quality = has_guessed ? QUALITY_GAP : quality_of(twin, &seen.tick);
-    make_physical(twin, half_width, prediction);
+    prediction->row.sample.input[POWER_W] /= twin->power_scale;
+    row_round(&prediction->row);
     return TWIN_PREDICTED;
 }

@@ -3,7 +3,7 @@
 #include "proto/files/run.h"
 
 /* Enough to stay within 1 % of a mesh that is fine everywhere. */
-static const int margin_cells = 4;
+static const int margin_cells = 4, lead_cells = 2;
 
 static bool check_reach(const struct job *job, const struct path *path, struct error *err)
 {
@@ -21,7 +21,7 @@ static bool check_reach(const struct job *job, const struct path *path, struct e
 
 static struct resolution resolution_of(const struct job *job)
 {
-    return (struct resolution){job->mesh.element_mm, 0, margin_cells, job->mesh.adaptive};
+    return (struct resolution){job->mesh.element_mm, 0, margin_cells, lead_cells, job->mesh.adaptive};
 }
 
 bool simulation_check(const struct job *job, const struct path *path, struct error *err)

@@ -17,6 +17,15 @@ struct range band_of(const struct machine_settings *settings, int output)
     return (struct range){target * (1 - tolerance), target * (1 + tolerance)};
 }
 
+struct range standing_limits(const struct machine_settings *settings, const struct job *job, int output)
+{
+    double overheated_mm = settings->overheated_depth_mm;
+    if (output == DEPTH_MM)
+        return (struct range){greater(job->deposit.layer_mm, 0.01 * job->beam.depth_mm),
+                              isnan(overheated_mm) ? 3 * job->deposit.width_mm : overheated_mm};
+    return output == PEAK_TEMP_C ? (struct range){job->material.melt_c, job->material.boiling_c} : (struct range){NAN, NAN};
+}
+
 struct limit {
     int alarm, output;
     double value;
@@ -50,12 +59,9 @@ void limits_judge(struct panel *panel, const struct prediction *prediction,
         judge(panel, prediction, (struct limit){ALARM_LOW + i, i, band.low, false, "its lower limit"});
         judge(panel, prediction, (struct limit){ALARM_HIGH + i, i, band.high, true, "its upper limit"});
     }
-    double fused_mm = greater(job->deposit.layer_mm, 0.01 * job->beam.depth_mm);
-    double overheated_mm = settings->overheated_depth_mm;
-    if (isnan(overheated_mm))
-        overheated_mm = 3 * job->deposit.width_mm;
-    judge(panel, prediction, (struct limit){ALARM_LACK_OF_FUSION, DEPTH_MM, fused_mm, false, "the layer's height"});
-    judge(panel, prediction, (struct limit){ALARM_OVERHEATING, DEPTH_MM, overheated_mm, true, "the overheating limit"});
+    struct range depth_mm = standing_limits(settings, job, DEPTH_MM);
+    judge(panel, prediction, (struct limit){ALARM_LACK_OF_FUSION, DEPTH_MM, depth_mm.low, false, "the layer's height"});
+    judge(panel, prediction, (struct limit){ALARM_OVERHEATING, DEPTH_MM, depth_mm.high, true, "the overheating limit"});
     judge(panel, prediction, (struct limit){ALARM_VAPORISATION, PEAK_TEMP_C, job->material.boiling_c, true, "the boiling point"});
 
     const double *input = prediction->row.sample.input;

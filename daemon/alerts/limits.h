@@ -8,5 +8,8 @@
 /* The one that was set, or else one around the target. NAN if there is neither. */
 struct range band_of(const struct machine_settings *settings, int output);
 
+/* Past these lie lack of fusion, overheating and vaporisation. NAN for an output that has none. */
+struct range standing_limits(const struct machine_settings *settings, const struct job *job, int output);
+
 void limits_judge(struct panel *panel, const struct prediction *prediction,
                   const struct machine_settings *settings, const struct job *job);

@@ -41,6 +41,7 @@ static bool assign(const struct request *request, const char *key_suffix, struct
     if (ok) {
         json_object_update(station->assignments, assignments);
         station_record_settings(station);
+        station_note_settings(station);
         station_checkpoint(station, request->host_s);
         machine_consider_search(request->machine);
     }

@@ -152,8 +152,10 @@ bool roster_configure(struct roster *roster, const struct overrides *overrides, 
         free(roster->setups);
         roster->setups = setups;
         roster->config = config;
-        for (size_t i = 0; i < roster->count; i++)
+        for (size_t i = 0; i < roster->count; i++) {
             reconfigure_station(roster, roster->stations[i]);
+ station_note_settings(roster->stations[i]);
+}
     }
     if (roster->facilities.worker)
         roster_collect_searches(roster, true);

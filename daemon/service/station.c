@@ -22,11 +22,24 @@ static void record_json(struct station *station, const char *kind, json_t *body)
     json_decref(body);
 }
 
-void station_record_command(struct station *station, json_t *command)
+static void record_timed(struct station *station, const char *kind, json_t *body)
 {
     if (station->machine->now.has_prediction)
-        json_object_set_new(command, "t_s", json_real(station->machine->panel.t_s));
-    record_json(station, "command", command);
+        json_object_set_new(body, "t_s", json_real(station->machine->panel.t_s));
+    record_json(station, kind, body);
+}
+
+void station_record_command(struct station *station, json_t *command)
+{
+    record_timed(station, "command", command);
+}
+
+void station_note_settings(struct station *station)
+{
+    char *text = machine_settings_text(&station->machine->settings);
+    if (station->build_id)
+        record_timed(station, "settings", json_pack("{ss}", "text", text));
+    free(text);
 }
 
 void station_record_settings(struct station *station)
@@ -86,6 +99,7 @@ static void begin_record(struct station *station)
     recorder_add(facilities->recorder, (struct record){RECORD_BUILD, station->build_id,
                                                        .texts = {machine->name, machine->build, model->identity, job}});
     free(job);
+    station_note_settings(station);
     pin_begin_build(station->pin);
     log_limited(&facilities->build_log, LOG_INFO, "%s began build %lld", machine->name, (long long)station->build_id);
 }

@@ -52,6 +52,9 @@ void station_finish_build(struct station *station);
 
 void station_record_command(struct station *station, json_t *command);
 
+/* The settings in force, among the events of its build. */
+void station_note_settings(struct station *station);
+
 /* Whether it is armed, and its assignments. */
 void station_record_settings(struct station *station);
 

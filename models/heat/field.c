@@ -68,7 +68,7 @@ struct field *field_create(const struct job *job, struct resolution resolution, 
     pool_finder_init(&field->finder, melt_potential,
  job->deposit.layer_mm > 0 ? job->deposit.width_mm / 2 / element_mm : 0);
     solid_init(&field->solid, (int)(plate_reach_mm / element_mm));
-    nest_init(&field->nest, element_mm, levels, resolution.margin_cells, field->first_enthalpy);
+    nest_init(&field->nest, element_mm, levels, resolution.margin_cells, resolution.lead_cells, field->first_enthalpy);
     return field;
 }
 

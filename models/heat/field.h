@@ -15,6 +15,7 @@ struct resolution {
     double element_mm;
     double fine_radius_mm; /* kept fine around the beam, besides the source and the pool */
     int margin_cells;      /* of each coarser level around the one inside it */
+    int lead_cells;        /* that a level moves ahead of the beam by */
     bool adaptive;
 };
 

@@ -110,7 +110,7 @@ static float conductance_mm(const struct level *level, struct contact a, struct 
            (float)lesser(1 / (a.resistance + b.resistance), lesser(a.limit, b.limit));
 }
 
-static float conductance_to_next(const struct level *level, ptrdiff_t i, int axis)
+static inline float conductance_to_next(const struct level *level, ptrdiff_t i, int axis)
 {
     const struct shape *own = &level->shapes[i];
     const struct shape *next = own + level->mesh.stride[axis];
@@ -131,18 +131,33 @@ static void connect_cells(struct level *level, struct box region)
     FOR_EACH_CELL (c, region) {
         ptrdiff_t i = level_index(level, c);
         const struct shape *shape = &level->shapes[i];
-        if (shape->volume == 0 || (has_hole && box_holds(&level->hole, c))) {
+        if (shape->volume == 0) {
             mesh->enthalpy[i] = 0;
             continue;
         }
-        set_volume(level, i, shape->volume);
-        mesh->surface_mm2[i] = shape->surface * level->finest_mm * level->finest_mm;
-        level->hottest_enthalpy = (float)greater(level->hottest_enthalpy, mesh->enthalpy[i]);
-        for (int axis = 0; axis < AXES; axis++)
-            if (c.at[axis] + 1 < level->box.high[axis] &&
-                !(has_hole && box_holds(&level->hole, cell_moved(c, axis, 1))))
-                mesh->conductance_mm[axis][i] = conductance_to_next(level, i, axis);
+        bool is_in_hole = has_hole && box_holds(&level->hole, c);
+        if (is_in_hole) {
+            mesh->enthalpy[i] = mesh->volume_mm3[i] = mesh->inverse_volume[i] = mesh->surface_mm2[i] = 0;
+        } else {
+            set_volume(level, i, shape->volume);
+            mesh->surface_mm2[i] = shape->surface * level->finest_mm * level->finest_mm;
+            level->hottest_enthalpy = (float)greater(level->hottest_enthalpy, mesh->enthalpy[i]);
+        }
+#pragma GCC unroll 3
+        for (int axis = 0; axis < AXES; axis++) {
+            bool is_cut = is_in_hole || (has_hole && box_holds(&level->hole, cell_moved(c, axis, 1)));
+            if (c.at[axis] + 1 < level->box.high[axis])
+                mesh->conductance_mm[axis][i] = is_cut ? 0 : conductance_to_next(level, i, axis);
+        }
     }
+}
+
+/* A cell keeps its conductance to the next one, so those just before a change are changed too. */
+static void reconnect(struct level *level, struct box changed)
+{
+    for (int axis = 0; axis < AXES; axis++)
+        changed.low[axis] = int_max(changed.low[axis] - 1, level->box.low[axis]);
+    connect_cells(level, changed);
 }
 
 static void connect_side(struct level *level, const struct level *parent, int axis, int side)
@@ -184,6 +199,17 @@ void level_connect(struct level *level, struct box hole, const struct level *par
     list_groups(level);
 }
 
+void level_move_hole(struct level *level, struct box hole)
+{
+    struct box before = level->hole;
+    level->hole = hole;
+    if (!box_is_empty(before))
+        reconnect(level, before);
+    if (!box_is_empty(hole))
+        reconnect(level, hole);
+    list_groups(level);
+}
+
 void level_remeasure(struct level *level, const struct solid *solid, struct box region)
 {
     region = box_overlap(region, level->box);
@@ -203,10 +229,7 @@ void level_remeasure(struct level *level, const struct solid *solid, struct box 
                 has_new_group |= !level->group_is_listed[i / VECTOR_FLOATS];
             }
     }
-    /* A cell keeps its conductance to the next one, so those just before the region change too. */
-    for (int axis = 0; axis < AXES; axis++)
-        region.low[axis] = int_max(region.low[axis] - 1, level->box.low[axis]);
-    connect_cells(level, region);
+    reconnect(level, region);
     if (has_new_group)
         list_groups(level);
 }

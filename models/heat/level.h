@@ -41,6 +41,9 @@ void level_reset(struct level *level, struct box box);
 /* Sets the mesh up from the shapes, leaving out the hole. The coarsest level has no parent. */
 void level_connect(struct level *level, struct box hole, const struct level *parent);
 
+/* The cells that leave the hole must have their shapes and enthalpy. */
+void level_move_hole(struct level *level, struct box hole);
+
 /* Takes in newly laid metal, which arrives at the temperature of the surroundings. */
 void level_remeasure(struct level *level, const struct solid *solid, struct box region);
 

@@ -2,13 +2,10 @@
 
 #include <string.h>
 
-/* Cells added on the side where a level ran short, so that it need not move again at once. */
-enum { LEAD = 2 };
-
-void nest_init(struct nest *nest, double finest_mm, int count, int margin, float first_enthalpy)
+void nest_init(struct nest *nest, double finest_mm, int count, int margin, int lead, float first_enthalpy)
 {
     *nest = (struct nest){
-        .count = count, .finest = count, .margin = margin, .first_enthalpy = first_enthalpy};
+        .count = count, .finest = count, .margin = margin, .lead = lead, .first_enthalpy = first_enthalpy};
     for (int rank = 0; rank < count; rank++)
         level_init(&nest->levels[rank], rank, finest_mm);
     level_init(&nest->spare, 0, finest_mm);
@@ -25,7 +22,6 @@ void nest_copy(struct nest *to, const struct nest *from)
 {
     to->count = from->count;
     to->finest = from->finest;
-    to->margin = from->margin;
     to->first_enthalpy = from->first_enthalpy;
     for (int rank = 0; rank < from->count; rank++)
         level_copy(&to->levels[rank], &from->levels[rank]);
@@ -152,15 +148,20 @@ static void move_level(struct nest *nest, const struct solid *solid, int rank, s
             scatter(parent, p, level);
 }
 
-/* The present box while it will do. Edges are even, so that the box is whole coarser cells. */
-static struct box box_for(struct box present, struct box needed)
+/* The present box while it will do. Measuring new cells costs more the coarser they are, and
+ * stepping them costs less, so a coarser level keeps more of what it no longer needs. Edges are
+ * even, so that the box is whole cells of the next level. */
+static struct box box_for(const struct level *level, struct box needed, int lead)
 {
-    if (box_covers(present, needed) && box_covers(box_grown(needed, 4 * LEAD), present))
+    struct box present = level->box;
+    int spare = level->rank ? lead * (2 * level->rank - 1) : 0;
+    if (box_covers(present, needed) && box_covers(box_grown(needed, 8 + lead + spare), present))
         return present;
-    struct box box = needed;
-    for (int axis = 0; axis < AXES && !box_is_empty(present); axis++) {
-        box.low[axis] -= needed.low[axis] < present.low[axis] ? LEAD : 0;
-        box.high[axis] += needed.high[axis] > present.high[axis] ? LEAD : 0;
+    struct box box = box_union(needed, box_overlap(present, box_grown(needed, spare)));
+    box.low[AXIS_Z] = int_max(box.low[AXIS_Z], needed.low[AXIS_Z] - lead); /* a part only grows upward */
+    for (int axis = 0; axis < AXIS_Z && !box_is_empty(present); axis++) {
+        box.low[axis] -= needed.low[axis] < present.low[axis] ? lead : 0;
+        box.high[axis] += needed.high[axis] > present.high[axis] ? lead : 0;
     }
     return box_refined(box_coarsened(box, 1));
 }
@@ -186,7 +187,7 @@ void nest_cover(struct nest *nest, const struct solid *solid, struct box wanted)
         } else if (rank > 0) {
             needed = box_union(needed, box_coarsened(boxes[rank - 1], 1));
         }
-        boxes[rank] = box_for(nest->levels[rank].box, needed);
+        boxes[rank] = box_for(&nest->levels[rank], needed, nest->lead);
         if (memcmp(&boxes[rank], &nest->levels[rank].box, sizeof *boxes) != 0)
             coarsest_moved = rank;
     }
@@ -200,8 +201,10 @@ void nest_cover(struct nest *nest, const struct solid *solid, struct box wanted)
         move_level(nest, solid, rank, boxes[rank]);
     nest->finest = 0;
     nest->first_enthalpy = 0;
-    for (int rank = 0; rank <= coarsest_touched; rank++)
+    for (int rank = 0; rank <= coarsest_moved; rank++)
         nest_connect(nest, rank);
+    if (coarsest_touched > coarsest_moved)
+        level_move_hole(&nest->levels[coarsest_touched], box_coarsened(boxes[coarsest_moved], 1));
 }
 
 void nest_drop_finest(struct nest *nest)
@@ -210,5 +213,5 @@ void nest_drop_finest(struct nest *nest)
     gather(level, level + 1);
     level_reset(level, (struct box){0});
     level->owed_s = 0;
-    nest_connect(nest, nest->finest);
+    level_move_hole(level + 1, (struct box){0});
 }

@@ -11,10 +11,11 @@ struct nest {
     int count;
     int finest; /* those finer have been dropped while the part cools */
     int margin; /* cells that each level extends past the one inside it */
+    int lead;   /* cells added on a side that ran short, so that it need not move again at once */
     float first_enthalpy;
 };
 
-void nest_init(struct nest *nest, double finest_mm, int count, int margin, float first_enthalpy);
+void nest_init(struct nest *nest, double finest_mm, int count, int margin, int lead, float first_enthalpy);
 void nest_release(struct nest *nest);
 void nest_copy(struct nest *to, const struct nest *from);
 

@@ -71,7 +71,7 @@ static void add_metal(const struct stack *stack, struct patch patch, struct span
 
 /* Part of a column's side has no metal beside it in the direction dx, dy. Counting the diagonals
  * too, with these weights, gives a wall at 45 degrees its true area instead of a staircase's. */
-static void add_exposure(const struct stack *stack, struct patch patch, int dx, int dy,
+static inline void add_exposure(const struct stack *stack, struct patch patch, int dx, int dy,
                          struct span span)
 {
     bool diagonal = dx != 0 && dy != 0;
@@ -91,21 +91,29 @@ static void add_exposure(const struct stack *stack, struct patch patch, int dx, 
     }
 }
 
-static void add_exposures(const struct stack *stack, struct patch patch,
-                          const struct column *column, int dx, int dy)
+static inline void add_exposures(const struct stack *stack, struct patch patch, struct span bare,
+                          const struct column *beside, int dx, int dy)
 {
-    const struct column *beside = solid_column(stack->solid, patch.x + dx, patch.y + dy);
-    if (memcmp(beside, column, sizeof *column) == 0)
-        return;
-    int covers = column_span_count(beside);
-    for (int i = 0, count = column_span_count(column); i < count; i++) {
-        struct span bare = column->spans[i];
-        for (const struct span *cover = beside->spans; cover < beside->spans + covers; cover++) {
-            add_exposure(stack, patch, dx, dy,
-                         (struct span){bare.low, int_min(bare.high, cover->low)});
-            bare.low = int_max(bare.low, cover->high);
-        }
+    for (const struct span *cover = beside->spans; cover < beside->spans + SPANS_PER_COLUMN && bare.low < bare.high; cover++) {
+        if (cover->high <= bare.low || cover->high == cover->low)
+            continue;
+        if (cover->low > bare.low)
+            add_exposure(stack, patch, dx, dy, (struct span){bare.low, int_min(bare.high, cover->low)});
+        bare.low = cover->high;
+    }
+    if (bare.low < bare.high)
         add_exposure(stack, patch, dx, dy, bare);
+}
+
+static void add_sides(const struct stack *stack, struct patch patch, struct span span)
+{
+    struct span bare = {int_max(span.low, stack->steps.low), int_min(span.high, stack->steps.high)};
+#pragma GCC unroll 9
+    for (int i = 0; i < 9; i++) {
+        int dx = i / 3 - 1;
+        int dy = i % 3 - 1;
+        if (dx != 0 || dy != 0)
+            add_exposures(stack, patch, bare, solid_column(stack->solid, patch.x + dx, patch.y + dy), dx, dy);
     }
 }
 
@@ -119,14 +127,14 @@ static void add_patch(const struct stack *stack, struct patch patch)
         return;
     }
     const struct column *column = solid_column(stack->solid, patch.x, patch.y);
-    int count = column_span_count(column);
-    for (int i = 0; i < count; i++)
-        add_metal(stack, patch, column->spans[i]);
-    if (half > 0 || count == 0 || column->spans[count - 1].high <= stack->steps.low)
-        return;
-    for (int dx = -1; dx <= 1; dx++)
-        for (int dy = -1; dy <= 1; dy++)
-            add_exposures(stack, patch, column, dx, dy);
+    for (const struct span *span = column->spans; span < column->spans + SPANS_PER_COLUMN; span++) {
+        struct span inside = within(stack, *span);
+        if (inside.low >= inside.high)
+            continue;
+        add_metal(stack, patch, *span);
+        if (half == 0)
+            add_sides(stack, patch, *span);
+    }
 }
 
 void shapes_measure(const struct solid *solid, int rank, struct cell lowest, int count,
@@ -157,29 +165,4 @@ void shape_add_child(struct shape *parent, const struct shape *child, struct cel
         parent->moment[axis] += child->moment[axis] + child->volume * size * ((float)side - 0.5F);
         parent->face[axis][side] += child->face[axis][side];
     }
-}
-
-/* Coarse cells may be stiffer than a full one of their size, as a thin plate inside them is. */
-float shape_stiffness(int rank)
-{
-    return rank == 0 ? 6.0F : 3.0F / (float)(1 << rank);
-}
-
-struct contact shape_contact(const struct shape *shape, int rank, int axis, int side)
-{
-    const float *faces = shape->face[axis];
-    float area = faces[side];
-    struct contact contact = {
-        .resistance = 0.5F / area,
-        .limit = shape_stiffness(rank) / AXES * shape->volume * area / (faces[0] + faces[1]),
-    };
-    /* On the finest level the temperature belongs to the node, at the centre of the cell. On the
-     * others it belongs to the centroid, and heat spreads out from a narrow face towards it. */
-    if (rank > 0) {
-        float offset = shape->moment[axis] / shape->volume;
-        double distance = greater((float)(1 << rank) / 2 + (side ? -offset : offset), step_height);
-        double section = greater(area, shape->volume / (2 * distance));
-        contact.resistance = (float)(distance / sqrt(area * section));
-    }
-    return contact;
 }

@@ -23,7 +23,28 @@ struct contact {
     float resistance, limit;
 };
 
-struct contact shape_contact(const struct shape *shape, int rank, int axis, int side);
+/* No cell's conductances add up to more than this, times its volume. Coarse cells may be stiffer
+ * than a full one of their size, as a thin plate inside them is. */
+static inline float shape_stiffness(int rank)
+{
+    return rank == 0 ? 6.0F : 3.0F / (float)(1 << rank);
+}
 
-/* No cell's conductances add up to more than this, times its volume. */
-float shape_stiffness(int rank);
+static inline struct contact shape_contact(const struct shape *shape, int rank, int axis, int side)
+{
+    const float *faces = shape->face[axis];
+    float area = faces[side];
+    struct contact contact = {
+        .resistance = 0.5F / area,
+        .limit = shape_stiffness(rank) / AXES * shape->volume * area / (faces[0] + faces[1]),
+    };
+    /* On the finest level the temperature belongs to the node, at the centre of the cell. On the
+     * others it belongs to the centroid, and heat spreads out from a narrow face towards it. */
+    if (rank > 0) {
+        float offset = shape->moment[axis] / shape->volume;
+        double distance = greater((float)(1 << rank) / 2 + (side ? -offset : offset), 1.0 / STEPS_PER_CELL);
+        double section = greater(area, shape->volume / (2 * distance));
+        contact.resistance = (float)(distance / sqrt(area * section));
+    }
+    return contact;
+}

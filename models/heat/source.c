@@ -78,11 +78,11 @@ static void aim_ray(struct ray *ray, struct span span, const struct source *sour
         return;
 
     double scale = sqrt(3) / source->depth;
-    double below = erf(scale * (beam_z - bottom));
-    double total = below - erf(scale * (beam_z - top));
+    double below = erff((float)(scale * (beam_z - bottom)));
+    double total = below - erff((float)(scale * (beam_z - top)));
     ray->first_cell = floor_to_int(bottom);
     for (int cell = ray->first_cell; cell < top; cell++) {
-        double above = erf(scale * (beam_z - lesser(cell + 1, top)));
+        double above = erff((float)(scale * (beam_z - lesser(cell + 1, top))));
         ray->shares[ray->cell_count++] = (float)((below - above) / total);
         below = above;
     }
@@ -102,6 +102,7 @@ double source_shine(struct source *source, const struct solid *solid, struct lev
     }
 
     struct ray ray = {.shares = weight};
+    int deepest = steps_of(at.z - cut_off * source->depth) - 1;
     double met_w = 0;
     weight = source->scratch;
     FOR_EACH_CELL (c, columns) {
@@ -109,6 +110,7 @@ double source_shine(struct source *source, const struct solid *solid, struct lev
         if (ray_w == 0)
             continue;
         struct span span = column_span_below(solid_column(solid, c.at[0], c.at[1]), steps_of(at.z));
+        span.low = int_max(span.low, deepest); /* spans that differ only below that are alike */
         if (span.low != ray.span.low || span.high != ray.span.high)
             aim_ray(&ray, span, source, at.z);
         if (ray.cell_count == 0)

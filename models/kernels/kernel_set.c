@@ -13,6 +13,7 @@ const struct kernels KERNEL_SET = {
     .gru_backward = gru_backward,
     .lstm_forward = lstm_forward,
     .lstm_backward = lstm_backward,
+    .radial_sum = radial_sum,
     .product = product,
     .adam = adam,
     .dropout_mask = dropout_mask,

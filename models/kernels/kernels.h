@@ -112,6 +112,9 @@ struct kernels {
     void (*lstm_forward)(const struct cell_step *step);
     void (*lstm_backward)(const struct cell_gradient *gradient);
 
+    /* The sum of c exp(-gamma |x - centre|^2). Rows are `count` long: the c, then each input. */
+    double (*radial_sum)(const float *rows, int count, int inputs, float gamma, const float *x);
+
     void (*product)(const struct product *product);
     void (*adam)(const struct adam *settings, float *weights, float *first_moments,
                  float *second_moments, size_t count);

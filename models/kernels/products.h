@@ -35,6 +35,20 @@ static void multiply(const struct packed_matrix *matrix, const float *input, flo
         multiply_panel(matrix, row, VECTOR_FLOATS, input, result);
 }
 
+static double radial_sum(const float *rows, int count, int inputs, float gamma, const float *x)
+{
+    vector sum = {0};
+    for (ptrdiff_t i = 0; i < count; i += LANES) {
+        vector distance = {0};
+        for (ptrdiff_t input = 0; input < inputs; input++) {
+            vector difference = load(rows + (input + 1) * count + i) - x[input];
+            distance += difference * difference;
+        }
+        sum += load(rows + i) * vector_exp(-gamma * distance);
+    }
+    return sum_of_lanes(sum);
+}
+
 /* As many sums as fit in the registers beside one row of b and one value of a. */
 enum { TILE_ROWS = LANES == 16 ? 8 : 4, TILE_VECTORS = 3 };
 

@@ -66,6 +66,7 @@ struct resolution feature_resolution(const struct job *job)
     return (struct resolution){.element_mm = half_width_mm,
                                .fine_radius_mm = probed_radius * half_width_mm,
                                .margin_cells = 2,
+.lead_cells = 4,
                                .adaptive = true};
 }
 

@@ -20,8 +20,16 @@ void model_destroy(struct model *model)
     weights_destroy(model->weights);
     network_destroy(model->network);
     packed_matrix_release(&model->packed_linear);
+    bead_model_destroy(model->wire.beads);
     free(model->file);
     free(model);
+}
+
+struct run_layout model_layout(const struct model *model)
+{
+    struct run_layout layout = model->wire.beads ? bead_layout : pool_layout;
+    layout.has_intervals = true;
+    return layout;
 }
 
 bool model_uses_field(const struct model *model)
@@ -41,7 +49,7 @@ bool model_read_job(const struct model *model, const char *job_path, struct job 
 
 bool model_check_job(const struct model *model, const struct job *job, const char *job_path, struct error *err)
 {
-    const char *key = job_process_difference(&model->job, job);
+    const char *key = model->wire.beads ? NULL : job_process_difference(&model->job, job);
     if (key)
         return refuse(err,
                       "%s: its %s is not the one that the model was trained for. Train a model "
@@ -53,6 +61,8 @@ bool model_check_job(const struct model *model, const struct job *job, const cha
 
 bool model_predicts(const struct model *model, enum output output)
 {
+    if (model->wire.beads)
+        return model->wire.outputs[output] >= 0;
     for (int i = 0; i < model->output_count; i++)
         if (model->outputs[i] == (int)output)
             return true;
@@ -61,6 +71,8 @@ bool model_predicts(const struct model *model, enum output output)
 
 struct range model_setting_range(const struct model *model, enum input setting)
 {
+    if (model->wire.beads)
+        return wire_model_range(&model->wire, setting);
     int feature = feature_named(input_quantities[setting].name);
     for (int i = 0; i < model->input_count; i++)
         if (model->inputs[i] == feature)

@@ -1,8 +1,10 @@
 /* A network with all that is needed to serve it: its inputs, scaling, training range and job. */
 #pragma once
 
+#include "models/beads/wire_model.h"
 #include "models/network/network.h"
 #include "models/surrogate/features.h"
+#include "proto/files/run.h"
 
 /* The share of true values that an interval should hold. */
 #define INTERVAL_COVERAGE 0.9
@@ -14,6 +16,8 @@ struct model {
     void *file;
     size_t file_size;
     char identity[MODEL_IDENTITY_SIZE];
+
+    struct wire_model wire; /* if it has beads, it stands in place of the network and all below */
 
     struct job job; /* the material and beam that it was trained for */
     int input_count, output_count;
@@ -43,6 +47,9 @@ void model_destroy(struct model *model);
 
 /* Lays the weights out for serving. Call it again whenever they change. */
 void model_prepare(struct model *model);
+
+/* The columns of its predictions. */
+struct run_layout model_layout(const struct model *model);
 
 bool model_uses_field(const struct model *model);
 

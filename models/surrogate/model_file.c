@@ -60,18 +60,6 @@ static bool read_names(const struct safetensors *file, const char *key,
     return ok;
 }
 
-static bool check_format(const struct safetensors *file, struct error *err)
-{
-    const char *format = safetensors_text(file, "format");
-    const char *version = safetensors_text(file, "version");
-    if (!format || strcmp(format, format_name) != 0)
-        return refuse(err, "its metadata does not give its format as \"%s\"", format_name);
-    if (!version || strcmp(version, format_version) != 0)
-        return refuse(err, "its format version is \"%s\", and this release reads %s",
-                      version ? version : "", format_version);
-    return true;
-}
-
 static bool read_scaling(const struct safetensors *file, struct model *model, struct error *err)
 {
     struct network_shape shape = model->weights->shape;
@@ -96,7 +84,13 @@ static bool read_scaling(const struct safetensors *file, struct model *model, st
 static bool read_model(const struct safetensors *file, struct model *model, struct error *err)
 {
     const char *job = safetensors_text(file, "job");
-    return check_format(file, err) && job_parse(job ? job : "", "its job", &model->job, err) &&
+    const char *format = safetensors_text(file, "format");
+    if (format && strcmp(format, BEAD_MODEL_FORMAT) == 0) {
+        struct bead_model *beads = bead_model_from_file(file, err);
+        model->job = job_default();
+        return beads && wire_model_init(&model->wire, beads, err);
+    }
+    return safetensors_check_format(file, format_name, format_version, err) && job_parse(job ? job : "", "its job", &model->job, err) &&
            read_names(file, "inputs", feature_named, model->inputs, &model->input_count,
                       FEATURE_COUNT, err) &&
            read_names(file, "outputs", output_named, model->outputs, &model->output_count,
@@ -127,7 +121,8 @@ struct model *model_parse(const void *bytes, size_t size, const char *source, st
     model->file = allocate_copy(bytes, size);
     model->file_size = size;
     identify(model);
-    model_prepare(model);
+    if (!model->wire.beads)
+        model_prepare(model);
     return model;
 }
 

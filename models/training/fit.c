@@ -15,7 +15,7 @@ struct fit_request fit_request_default(void)
         .kinds = {1, {NETWORK_GRU}},
         .units = {1, {64}},
         .layers = {1, {2}},
-        .learning_rates = {1, {0.003}},
+        .learning_rates = {1, {0.002}},
         .dropouts = {1, {0}},
         .window = 10,
         .training = {.loss = LOSS_ABSOLUTE, .epochs = 30, .batch = 64, .seed = 1, .anneals = true, .patience = 12},

@@ -69,7 +69,7 @@ static void observe_run(void *context, int index)
         field_can_solve(&run->job, feature_resolution(&run->job), &run->err) &&
         lines_open(&lines, run->path, &run->err)) {
         lines_rewind(&lines);
-        if (run_begin(&reader, &lines, &run->err))
+        if (run_begin(&reader, &lines, &run->job.mapping, &run->err))
             observe_rows(run, &reader, batch->how.with_field);
     }
     run_release(&reader);

@@ -10,7 +10,7 @@ enum { TERMS = FEATURE_COUNT + 1 };
 /* The first moments of a pool, and its freezing, count for less than the settled pool. */
 static const float unsettled_importance = 0.3F;
 
-static const double ridge = 1e-4;
+static const double ridge = 1e-2;
 
 struct moments {
     double count, sum, sum_of_squares;

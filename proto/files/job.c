@@ -97,6 +97,14 @@ static const struct setting settings[] = {
     KEY(toolpath, rapid_mm_s, number, 0.1, 1e5),
 };
 
+enum { ALL_SETTINGS = COUNT_OF(settings) + MAPPING_SETTINGS };
+
+static const struct setting *with_mapping(struct setting all[ALL_SETTINGS])
+{
+    mapping_settings(all + COUNT_OF(settings), offsetof(struct job, mapping));
+    return memcpy(all, settings, sizeof settings);
+}
+
 struct job job_default(void)
 {
     return (struct job){
@@ -137,7 +145,8 @@ bool job_parse(const char *text, const char *source, struct job *job, struct err
 {
     *job = job_default();
     struct ini ini;
-    bool ok = ini_read(text, source, &ini, err) && settings_apply(settings, COUNT_OF(settings), &ini, job, err) &&
+    struct setting all[ALL_SETTINGS];
+    bool ok = ini_read(text, source, &ini, err) && settings_apply(with_mapping(all), ALL_SETTINGS, &ini, job, err) &&
            (check_consistency(job, err) || failed_at(err, "%s", source));
     ini_release(&ini);
     return ok;
@@ -151,19 +160,10 @@ bool job_read(const char *path, struct job *job, struct error *err)
     return ok;
 }
 
-static char *text_of(const struct job *job, const struct setting *first, int count)
-{
-    char *text = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&text, &size);
-    settings_write(first, count, job, file);
-    fclose(file);
-    return text;
-}
-
 char *job_text(const struct job *job)
 {
-    return text_of(job, settings, COUNT_OF(settings));
+    struct setting all[ALL_SETTINGS];
+    return settings_text(with_mapping(all), ALL_SETTINGS, job);
 }
 
 const char *job_process_difference(const struct job *a, const struct job *b)
@@ -171,8 +171,8 @@ const char *job_process_difference(const struct job *a, const struct job *b)
     const char *key = NULL;
     for (const struct setting *s = settings; !key && s->offset < offsetof(struct job, substrate);
          s++) {
-        char *in_a = text_of(a, s, 1);
-        char *in_b = text_of(b, s, 1);
+        char *in_a = settings_text(s, 1, a);
+        char *in_b = settings_text(s, 1, b);
         if (strcmp(in_a, in_b) != 0 && s->offset != offsetof(struct job, material.boiling_c))
             key = s->key;
         free(in_a);

@@ -3,8 +3,7 @@
 
 #include <stdio.h>
 
-#include "proto/base/error.h"
-#include "proto/base/vec3.h"
+#include "proto/mapping.h"
 
 enum { PROPERTY_POINTS = 64, JOB_TEXT_SIZE = 96 };
 
@@ -51,6 +50,7 @@ struct job {
         bool adaptive;
     } mesh;
     struct dialect toolpath;
+    struct mapping mapping;
 };
 
 struct job job_default(void);

@@ -2,59 +2,24 @@
 
 #include <string.h>
 
-#include "proto/base/text.h"
-
-enum { LONGEST_TITLE_LINES = 200 };
-
-bool run_is_header(const char *line)
+bool run_is_header(struct table *table, const void *mapping)
 {
-    int named = 0;
-    for (int i = 0; i < INPUT_COUNT; i++)
-        named += strcasestr(line, input_quantities[i].name) != NULL;
-    return named >= (strchr(";#(*", line[0]) ? POWER_W + 1 : 3); /* a comment may name some */
+    return mapping_count_essentials(mapping, table_cells(table), table->cell_count) >= 3;
 }
 
-static bool find_columns(const struct table *table, const struct quantity *quantities, int count,
-                         int *columns, struct error *err)
+bool run_begin(struct run_reader *reader, struct lines *lines, const struct mapping *mapping, struct error *err)
 {
-    for (int i = 0; i < count; i++) {
-        columns[i] = -1;
-        for (int column = 0; column < table->cell_count; column++) {
-            if (strcasecmp(table_cell(table, column), quantities[i].name) != 0)
-                continue;
-            if (columns[i] >= 0)
-                return refuse(err, "columns %d and %d are both %s", columns[i] + 1, column + 1,
-                              quantities[i].name);
-            columns[i] = column;
-        }
-        if (columns[i] < 0 && !quantities[i].optional)
-            return refuse(err, "the header has no column %s", quantities[i].name);
-    }
-    return true;
-}
-
-bool run_begin(struct run_reader *reader, struct lines *lines, struct error *err)
-{
-    *reader = (struct run_reader){.latest_t_s = -INFINITY};
-    enum read_result result = READ_ONE;
-    do
-        result = lines_next(lines, err);
-    while (result == READ_ONE && !run_is_header(lines->text) &&
-           lines->number < LONGEST_TITLE_LINES);
-    if (result == READ_FAILED)
-        return false;
-    if (result == READ_END || !run_is_header(lines->text))
-        return refuse(err, "%s is not a run: no header names t_s, x_mm, y_mm, z_mm and power_w",
-                      lines->name);
-
     struct table *table = &reader->table;
-    table_begin(table, lines);
-    if (find_columns(table, input_quantities, INPUT_COUNT, reader->input_column, err) &&
-        find_columns(table, reading_quantities, READING_COUNT, reader->reading_column, err) &&
-        find_columns(table, output_quantities, OUTPUT_COUNT, reader->output_column, err))
-        return true;
-    lines_fault(lines, err);
-    return false;
+    *reader = (struct run_reader){.clock = {(enum date_order)mapping->dates},
+                                  .empty_cells = (enum empty_cells)mapping->empty_cells, .latest_t_s = -INFINITY};
+    for (int signal = 0; signal < SIGNAL_COUNT; signal++)
+        reader->values[signal] = NAN;
+    enum read_result result = table_find_header(table, lines, run_is_header, mapping, err);
+    if (result == READ_END)
+        return refuse(err, "%s is not a run: no header names t_s, x_mm, y_mm, z_mm and power_w", lines->name);
+    if (result == READ_ONE && !mapping_bind(mapping, table_cells(table), table->cell_count, ESSENTIAL_SIGNALS, &reader->binding, err))
+        return failed_at(err, "%s:%ld", lines->name, table->header_line);
+    return result == READ_ONE;
 }
 
 void run_release(struct run_reader *reader)
@@ -62,45 +27,85 @@ void run_release(struct run_reader *reader)
     table_release(&reader->table);
 }
 
-static bool read_values(struct table *table, const struct quantity *quantities, int count,
-                        const int *columns, double *values, struct error *err)
+static bool read_time(struct run_reader *reader, double *value, struct error *err)
 {
-    for (int i = 0; i < count; i++) {
-        values[i] = NAN;
-        if (columns[i] < 0)
+    int column = reader->binding.place[T_S];
+    const char *cell = table_cell(&reader->table, column);
+    struct unit *unit = &reader->binding.unit[T_S];
+    if (strchr(cell, ':')) {
+        *unit = (struct unit){DIMENSION_TIME, 1};
+        return clock_read(&reader->clock, cell, value, err);
+    }
+    return table_number(&reader->table, column, value, err) &&
+           (unit->dimension == DIMENSION_TIME || isnan(*value) ||
+            refuse(err, "the column has no unit; give one under [mapping] in the job file, as in t_s = NAME in ms"));
+}
+
+static bool read_values(struct run_reader *reader, double values[SIGNAL_COUNT], struct error *err)
+{
+    for (int signal = 0; signal < SIGNAL_COUNT; signal++) {
+        int column = reader->binding.place[signal];
+        values[signal] = NAN;
+        if (column < 0 || (signal == LASER_ON_SIGNAL && flag_read(table_cell(&reader->table, column), &values[signal])))
             continue;
-        if (!table_number(table, columns[i], &values[i], err))
-            return failed_at(err, "column %d (%s)", columns[i] + 1, quantities[i].name);
-        if (!quantity_check(&quantities[i], values[i], err))
-            return failed_at(err, "column %d", columns[i] + 1);
+        if (signal == T_S ? !read_time(reader, values, err) : !table_number(&reader->table, column, &values[signal], err))
+            return failed_at(err, "column %d (%s)", column + 1, signal_quantity(signal)->name);
     }
     return true;
 }
 
-static bool read_row(struct run_reader *reader, struct row *row, struct error *err)
+static bool is_held(int signal)
 {
-    if (!read_values(&reader->table, input_quantities, INPUT_COUNT, reader->input_column,
-                     row->sample.input, err) ||
-        !read_values(&reader->table, reading_quantities, READING_COUNT, reader->reading_column,
-                     row->sample.reading, err) ||
-        !read_values(&reader->table, output_quantities, OUTPUT_COUNT, reader->output_column,
-                     row->output, err))
-        return false;
+    return (signal > T_S && signal < INPUT_COUNT) || signal == LASER_ON_SIGNAL;
+}
+
+/* A row that has only a time says nothing. One that lacks only some inputs could mean several things. */
+static bool fill_gaps(struct run_reader *reader, double values[SIGNAL_COUNT], bool *is_sample, struct error *err)
+{
+    int missing = -1;
+    bool has_any = false;
+    for (int signal = SIGNAL_COUNT - 1; signal >= 0; signal--) {
+        has_any |= is_held(signal) && !isnan(values[signal]);
+        if (reader->empty_cells == EMPTY_HOLDS && is_held(signal))
+            values[signal] = reader->values[signal] = isnan(values[signal]) ? reader->values[signal] : values[signal];
+        bool is_essential = signal < SPEED_MM_S || signal == LASER_ON_SIGNAL;
+        if (is_essential && reader->binding.place[signal] >= 0 && isnan(values[signal]))
+            missing = signal;
+    }
+    *is_sample = has_any && missing < 0;
+    if (!has_any || missing < 0 || (reader->empty_cells != EMPTY_REFUSED && missing != T_S))
+        return true;
+    return refuse(err, "column %d (%s) is empty%s", reader->binding.place[missing] + 1, signal_quantity(missing)->name,
+                  missing == T_S ? "" : "; if that means unchanged, or that the row should be left out, give "
+                                        "empty_cells as hold or skip under [mapping] in the job file");
+}
+
+static bool check_row(struct run_reader *reader, const struct row *row, struct error *err)
+{
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (!quantity_check(&output_quantities[i], row->output[i], err))
+            return false;
     double t_s = row->sample.input[T_S];
     if (t_s < reader->latest_t_s)
         return refuse(err, "t_s goes back from %.15g to %.15g", reader->latest_t_s, t_s);
     reader->latest_t_s = t_s;
-    return true;
+    return sample_check(&row->sample, err);
 }
 
 enum read_result run_next(struct run_reader *reader, struct row *row, struct error *err)
 {
-    enum read_result result = table_next(&reader->table, err);
-    if (result == READ_END && isinf(reader->latest_t_s)) {
-        error_set(err, true, "%s has a header but no rows", reader->table.lines->name);
-        return READ_FAILED;
+    double values[SIGNAL_COUNT];
+    for (bool is_sample = false; !is_sample;) {
+        enum read_result result = table_next(&reader->table, err);
+        if (result == READ_END && isinf(reader->latest_t_s)) {
+            error_set(err, true, "%s has a header but no complete row", reader->table.lines->name);
+            return READ_FAILED;
+        }
+        if (result != READ_ONE)
+            return result;
+        if (!read_values(reader, values, err) || !fill_gaps(reader, values, &is_sample, err))
+            return lines_fault(reader->table.lines, err);
     }
-    if (result == READ_ONE && !read_row(reader, row, err))
-        return lines_fault(reader->table.lines, err);
-    return result;
+    *row = binding_row(&reader->binding, values);
+    return check_row(reader, row, err) ? READ_ONE : lines_fault(reader->table.lines, err);
 }

@@ -2,20 +2,22 @@
 #pragma once
 
 #include "proto/files/table.h"
-#include "proto/sample.h"
+#include "proto/mapping.h"
 
 struct run_reader {
     struct table table;
-    /* -1 where there is none */
-    int input_column[INPUT_COUNT], reading_column[READING_COUNT], output_column[OUTPUT_COUNT];
+    struct binding binding;
+    struct clock_reader clock;
+    enum empty_cells empty_cells;
+    double values[SIGNAL_COUNT]; /* the last that each column had, if empty cells hold them */
     double latest_t_s;
 };
 
-/* Whether a line names enough of the inputs to be meant as the header. */
-bool run_is_header(const char *line);
+/* Whether a row names enough of the inputs to be meant as the header. Its context is a mapping. */
+header_test run_is_header;
 
 /* Skips to the header, past any title. Release the reader whether or not this succeeds. */
-bool run_begin(struct run_reader *reader, struct lines *lines, struct error *err);
+bool run_begin(struct run_reader *reader, struct lines *lines, const struct mapping *mapping, struct error *err);
 enum read_result run_next(struct run_reader *reader, struct row *row, struct error *err);
 void run_release(struct run_reader *reader);
 

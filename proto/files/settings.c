@@ -106,9 +106,14 @@ static bool has_text(const void *value)
     return *(const char *)value != '\0';
 }
 
+static bool is_chosen(const void *value)
+{
+    return *(const double *)value > 0;
+}
+
 const struct setting_type number_setting = {parse_number, write_number, starts_with_number, sizeof(double)};
 const struct setting_type range_setting = {parse_range, write_range, starts_with_number, sizeof(struct range)};
-const struct setting_type choice_setting = {parse_choice, write_choice, starts_with_number};
+const struct setting_type choice_setting = {parse_choice, write_choice, is_chosen};
 const struct setting_type switch_setting = {parse_switch, write_switch, NULL, sizeof(bool)};
 const struct setting_type text_setting = {parse_text, write_text, has_text};
 
@@ -184,8 +189,11 @@ bool settings_assign(const struct setting *table, int count, const char *assignm
     return refuse_unknown(table, count, table->section, key, err);
 }
 
-void settings_write(const struct setting *table, int count, const void *target, FILE *file)
+char *settings_text(const struct setting *table, int count, const void *target)
 {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&text, &size);
     const char *section = NULL;
     for (const struct setting *setting = table; setting < table + count; setting++) {
         const void *value = (const char *)target + setting->offset;
@@ -198,4 +206,6 @@ void settings_write(const struct setting *table, int count, const void *target, 
         setting->type->write(setting, value, file);
         fputc('\n', file);
     }
+    fclose(file);
+    return text;
 }

@@ -17,7 +17,7 @@ struct setting_type {
     size_t size; /* of a value that can go back to its default */
 };
 
-/* A word that stands for a number. A list of them ends with a NULL word. */
+/* A word that stands for a number above zero. A list of them ends with a NULL word. */
 struct choice {
     const char *word;
     double value;
@@ -42,7 +42,8 @@ bool settings_apply(const struct setting *table, int count, const struct ini *in
 bool settings_assign(const struct setting *table, int count, const char *assignment, void *target,
                      const void *defaults, struct error *err);
 
-void settings_write(const struct setting *table, int count, const void *target, FILE *file);
+/* The caller frees it. */
+char *settings_text(const struct setting *table, int count, const void *target);
 
 /* For types defined elsewhere. */
 bool setting_number(const char *text, struct range allowed, double *value, struct error *err);

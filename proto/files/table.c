@@ -6,7 +6,7 @@
 #include "proto/base/memory.h"
 #include "proto/base/text.h"
 
-enum { LONGEST_ROW = 1 << 20 };
+enum { LONGEST_ROW = 1 << 20, LONGEST_TITLE_LINES = 200 };
 
 static void on_cell(void *bytes, size_t size, void *context)
 {
@@ -58,7 +58,7 @@ static unsigned char commonest_separator(const char *line)
 
 void table_begin(struct table *table, struct lines *lines)
 {
-    *table = (struct table){.lines = lines};
+    *table = (struct table){.lines = lines, .header_line = lines->number};
     csv_init(&table->parser, CSV_REPALL_NL);
     csv_set_delim(&table->parser, commonest_separator(lines->text));
     parse_line(table);
@@ -70,7 +70,32 @@ void table_release(struct table *table)
     csv_free(&table->parser);
     free(table->text);
     free(table->starts);
+    free(table->cells);
     *table = (struct table){0};
+}
+
+enum read_result table_find_header(struct table *table, struct lines *lines, header_test *is_header, const void *context,
+                                   struct error *err)
+{
+    while (lines->number < LONGEST_TITLE_LINES) {
+        enum read_result result = lines_next(lines, err);
+        if (result != READ_ONE)
+            return result;
+        table_begin(table, lines);
+        if (is_header(table, context))
+            return READ_ONE;
+        table_release(table);
+    }
+    return READ_END;
+}
+
+const char *const *table_cells(struct table *table)
+{
+    free(table->cells);
+    table->cells = allocate((size_t)table->cell_count, sizeof *table->cells);
+    for (int column = 0; column < table->cell_count; column++)
+        table->cells[column] = table_cell(table, column);
+    return table->cells;
 }
 
 /* A quoted cell may run over several lines. */

@@ -11,9 +11,14 @@ static const char *const format_names[] = {NULL, "event series", "G-code", "scan
 
 enum { TELLING_LINES = 200 };
 
-static enum format format_of_line(const char *line)
+static enum format format_of_line(struct lines *lines, const struct mapping *mapping)
 {
-    if (run_is_header(line))
+    const char *line = lines->text;
+    struct table table;
+    table_begin(&table, lines);
+    bool is_header = (!strchr(";(*", line[0]) || strcasestr(line, "t_s")) && !scan_path_recognises(line) && !gcode_recognises(line) && run_is_header(&table, mapping);
+    table_release(&table);
+    if (is_header)
         return RUN;
     if (!strchr(";(", line[0]) && scan_path_recognises(line))
         return SCAN_PATH;
@@ -23,13 +28,13 @@ static enum format format_of_line(const char *line)
 }
 
 /* Runs and scan paths have rows of numbers too, so a header outranks such rows. */
-static bool recognise(struct lines *lines, enum format *format, struct error *err)
+static bool recognise(struct lines *lines, const struct mapping *mapping, enum format *format, struct error *err)
 {
     bool has_gcode_comment = false;
     enum read_result result = READ_ONE;
     while (*format != RUN && lines->number < TELLING_LINES &&
            (result = lines_next(lines, err)) == READ_ONE) {
-        enum format found = format_of_line(lines->text);
+        enum format found = format_of_line(lines, mapping);
         *format = found > *format ? found : *format;
         has_gcode_comment |= lines->text[0] && strchr(";(%", lines->text[0]);
     }
@@ -67,18 +72,18 @@ static bool read_toolpath(struct input_file *input, enum format format,
     return event_series_read(&input->lines, dialect, &input->path, err);
 }
 
-bool input_open(struct input_file *input, const char *name, const struct dialect *dialect,
+bool input_open(struct input_file *input, const char *name, const struct job *job,
                 struct error *err)
 {
     *input = (struct input_file){.cursor = {&input->path}};
     enum format format = UNKNOWN;
-    if (!lines_open(&input->lines, name, err) || !recognise(&input->lines, &format, err))
+    if (!lines_open(&input->lines, name, err) || !recognise(&input->lines, &job->mapping, &format, err))
         return false;
     input->format = format_names[format];
     input->is_run = format == RUN;
     if (input->is_run)
-        return run_begin(&input->run, &input->lines, err);
-    return read_toolpath(input, format, dialect, err) && check_power(input, err);
+        return run_begin(&input->run, &input->lines, &job->mapping, err);
+    return read_toolpath(input, format, &job->toolpath, err) && check_power(input, err);
 }
 
 void input_close(struct input_file *input)

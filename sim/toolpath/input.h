@@ -18,7 +18,7 @@ struct input_file {
 };
 
 /* Close it whether or not this succeeds. */
-bool input_open(struct input_file *input, const char *name, const struct dialect *dialect,
+bool input_open(struct input_file *input, const char *name, const struct job *job,
                 struct error *err);
 void input_close(struct input_file *input);
 
