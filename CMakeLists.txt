@@ -29,7 +29,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library inih jansson lapacke libmicrohttpd libsystemd libzmq libzstd msgpack ompi-c openblas sqlite3 xgboost)
+foreach(library inih jansson lapacke libmicrohttpd libmodbus libmosquitto libsystemd libzmq libzstd msgpack ompi-c openblas sqlite3 xgboost)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 find_library(libcsv csv REQUIRED)
@@ -86,6 +86,12 @@ embeds(daemon/web/server.c daemon/web/dashboard/*)
 
 add_executable(meltwind daemon/main.c)
 target_link_libraries(meltwind PRIVATE service)
+
+folder_library(bridge bridge)
+target_link_libraries(bridge PUBLIC proto PkgConfig::libmodbus PRIVATE PkgConfig::libmosquitto)
+
+add_executable(meltwin-bridge bridge/main.c)
+target_link_libraries(meltwin-bridge PRIVATE bridge PkgConfig::libsystemd)
 
 folder_library(cli cli cli/beads cli/drawing cli/paper cli/report)
 target_link_libraries(cli PUBLIC daemon sim training)

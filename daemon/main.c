@@ -1,6 +1,6 @@
 #include <malloc.h>
 
-#include "daemon/service/log.h"
+#include "proto/base/log.h"
 #include "daemon/service/service.h"
 #include "proto/base/options.h"
 #include "proto/wire/sockets.h"

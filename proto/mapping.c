@@ -40,8 +40,9 @@ static struct origin source_named(const char *name)
     return source;
 }
 
-static bool split_source(const char *text, enum dimension dimension, struct origin *source, struct error *err)
+bool origin_parse(const char *text, const char *quantity, struct origin *source, struct error *err)
 {
+    enum dimension dimension = source_named(quantity).unit.dimension;
     static const char joint[] = " in ";
     const char *last = NULL;
     for (const char *found = strstr(text, joint); found; found = strstr(found + strlen(joint), joint))
@@ -66,7 +67,7 @@ static bool parse_source(const struct setting *setting, char *text, void *value,
 {
     struct origin source;
     return text_setting.parse(setting, text, value, err) &&
-           split_source(text, source_named(setting->key).unit.dimension, &source, err);
+           origin_parse(text, setting->key, &source, err);
 }
 
 static void write_source(const struct setting *setting, const void *value, FILE *file)
@@ -95,7 +96,7 @@ struct origin mapping_source(const struct mapping *mapping, int signal)
 {
     struct origin source;
     struct error unused;
-    split_source(mapping->sources[signal], source_named(signal_quantity(signal)->name).unit.dimension, &source, &unused);
+    origin_parse(mapping->sources[signal], signal_quantity(signal)->name, &source, &unused);
     return source;
 }
 

@@ -31,6 +31,9 @@ struct origin {
     struct unit unit; /* of no dimension, if the mapping gives none */
 };
 
+/* Of a value in a mapping, for a quantity such as x_mm. */
+bool origin_parse(const char *text, const char *quantity, struct origin *source, struct error *err);
+
 /* Of a mapping that has been read without error. */
 struct origin mapping_source(const struct mapping *mapping, int signal);
 

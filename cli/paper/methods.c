@@ -45,7 +45,7 @@ static float *recur(enum method method, const struct dataset *training, const st
     train(weights, &(struct training){LOSS_SQUARED, (int)ceil(100 * effort), 64, 1, 0.001, 0.25, .crew = crew, .progress = progress_show, .context = &progress},
           training, NULL);
     progress_end(&progress);
-    float *predicted = dataset_outputs(test, weights, crew);
+    float *predicted = dataset_outputs(test, weights, PRECISION_SHORTS, crew);
     crew_destroy(crew);
     weights_destroy(weights);
     return predicted;

@@ -11,7 +11,7 @@ static const char style[] =
     "h1{font-size:1.5rem;overflow-wrap:anywhere}h2{font-size:1.1rem;margin-top:2rem}"
     "table{border-collapse:collapse}th,td{padding:.3rem .7rem;border-bottom:1px solid #ddd;text-align:left;vertical-align:middle}"
     ".n{text-align:right;font-variant-numeric:tabular-nums}.bad{color:#b71c1c;font-weight:bold}small{color:#666}"
-    "svg{max-width:100%;height:auto}td svg{display:block;background:#f6f6f6}";
+    "svg{max-width:100%;height:auto}td svg{display:block;max-width:none;background:#f6f6f6}";
 
 static const char normal_colour[] = "#44586b", abnormal_colour[] = "#d32f2f";
 

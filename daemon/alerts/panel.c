@@ -22,6 +22,7 @@ static const struct {
     [ALARM_CALIBRATION_DRIFT] = {"calibration_drift", SEVERITY_MEDIUM},
     [ALARM_CALIBRATION_LIMIT] = {"calibration_limit", SEVERITY_HIGH},
     [ALARM_TARGET_UNREACHABLE] = {"target_unreachable", SEVERITY_MEDIUM},
+    [ALARM_SETPOINTS_LATE] = {"setpoints_late", SEVERITY_HIGH},
     [ALARM_TELEMETRY_STALE] = {"telemetry_stale", SEVERITY_HIGH},
     [ALARM_TELEMETRY_GAP] = {"telemetry_gap", SEVERITY_LOW},
     [ALARM_TELEMETRY_REFUSED] = {"telemetry_refused", SEVERITY_MEDIUM},

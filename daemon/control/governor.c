@@ -41,6 +41,11 @@ void governor_watch(struct governor *governor, const struct prediction *predicti
         governor->bad_quality_s = 0;
     if (governor->bad_quality_s > longest_bad_quality_s - 1e-6)
         governor_disarm(governor, panel, "the predictions' quality was bad for half a second");
+
+    bool is_lit = prediction->row.sample.input[POWER_W] > 0;
+    governor->unserved_s = governor->is_armed ? governor->unserved_s + (is_lit ? lesser(panel->elapsed_s, SEARCH_PERIOD_S) : 0) : 0;
+    panel_judge(panel, ALARM_SETPOINTS_LATE, governor->unserved_s > 2 * valid_for_s ? VERDICT_FAULTY : VERDICT_FINE, (struct delays){.off_s = 2},
+                "no setpoint has been ready in time for %.1f s; the daemon's host may be overloaded", governor->unserved_s);
 }
 
 bool governor_wants_search(const struct governor *governor, const struct prediction *prediction)
@@ -120,6 +125,7 @@ bool governor_accept(struct governor *governor, unsigned epoch, const struct pre
     setpoint->valid_for_s = valid_for_s;
     governor->latest = *setpoint;
     governor->has_setpoint = true;
+    governor->unserved_s = 0;
 
     panel->elapsed_s = SEARCH_PERIOD_S;
     panel_judge(panel, ALARM_TARGET_UNREACHABLE, setpoint->is_feasible ? VERDICT_FINE : VERDICT_FAULTY,

@@ -12,6 +12,7 @@ struct governor {
     bool is_armed, has_setpoint, has_searched;
     struct setpoint latest;
     double searched_t_s, bad_quality_s;
+    double unserved_s; /* lit and armed, since the last setpoint */
     unsigned epoch; /* counts the changes that make a search in progress worthless */
 };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "daemon/service/log.h"
+#include "proto/base/log.h"
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
 #include "proto/wire/json_body.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "daemon/recording/checkpoint.h"
-#include "daemon/service/log.h"
+#include "proto/base/log.h"
 #include "proto/base/memory.h"
 #include "proto/wire/sockets.h"
 

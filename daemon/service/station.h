@@ -3,7 +3,7 @@
 
 #include "daemon/recording/recorder.h"
 #include "daemon/recording/tape.h"
-#include "daemon/service/log.h"
+#include "proto/base/log.h"
 #include "daemon/service/view.h"
 #include "daemon/service/worker.h"
 #include "daemon/web/board.h"

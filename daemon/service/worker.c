@@ -18,8 +18,8 @@ struct worker {
 static void *work(void *argument)
 {
     struct worker *worker = argument;
-    /* The tick, and ZeroMQ's own thread, then take the core from this one as soon as they wake. */
-    pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
+    /* It then never takes a core from the tick. A lower priority would starve it on a busy host. */
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     pthread_mutex_lock(&worker->lock);
     while (!worker->is_stopping) {
         struct search *search = worker->waiting;

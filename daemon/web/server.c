@@ -112,7 +112,7 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 {
     struct web_server *server = context;
     /* The browser needs its answer far less urgently than a machine does. */
-    pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     if (!is_our_host(server, connection))
         return send_text(connection, MHD_HTTP_FORBIDDEN, NULL, "This host name is not listed in http_hosts.\n");
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)

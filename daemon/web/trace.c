@@ -56,6 +56,7 @@ void trace_add(struct trace *trace, const struct prediction *prediction, const d
     const double *input = prediction->row.sample.input;
     struct moment *moment = &trace->moments[trace->moment_count++ % RECENT_POINTS];
     moment->t_s = input[T_S];
+    moment->is_settled = prediction->is_settled;
     moment->power_w = (float)input[POWER_W];
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         moment->output[i] = (float)prediction->row.output[i];
@@ -87,7 +88,7 @@ static json_t *append_numbers(json_t *list, const float *values, int count)
 
 static json_t *json_from_moment(const struct moment *moment)
 {
-    return json_pack("{sf sf so so so so}", "t_s", moment->t_s, "power_w", (double)moment->power_w,
+    return json_pack("{sf sb sf so so so so}", "t_s", moment->t_s, "is_settled", moment->is_settled, "power_w", (double)moment->power_w,
                      "output", append_numbers(json_array(), moment->output, OUTPUT_COUNT),
                      "low", append_numbers(json_array(), moment->low, OUTPUT_COUNT),
                      "high", append_numbers(json_array(), moment->high, OUTPUT_COUNT),

@@ -43,18 +43,35 @@ struct heat_survey {
 
 /* Networks */
 
-enum { PANEL_FLOATS = 4 * VECTOR_FLOATS };
-
-/* Weights in the order that they are read: panels of rows, each panel column by column. */
+/* Weights in the order that they are read: panels of four vectors of rows, each panel column by
+ * column. As shorts, which halves the bytes that a tick must read, columns go in pairs. */
 struct packed_matrix {
     int rows, columns; /* rows is a multiple of VECTOR_FLOATS */
-    float *weights, *bias;
+    float *floats;
+    int16_t *shorts;
+    float *bias, *scale; /* a row of shorts is scaled so that its sum cannot overflow */
 };
 
+/* Shorts hold values from -1 to 1, as a layer's outputs are, in units of one over this. */
+enum { SHORT_ONE = 8191 };
+
+enum precision { PRECISION_FLOATS, PRECISION_SHORTS };
+
+struct kernels;
+
 /* From a matrix that is stored row by row. */
-struct packed_matrix packed_matrix_of(const float *weights, const float *bias, int rows,
-                                      int columns);
+struct packed_matrix packed_matrix_of(const float *weights, const float *bias, int rows, int columns,
+                                      enum precision precision, const struct kernels *kernels);
 void packed_matrix_release(struct packed_matrix *matrix);
+
+/* Several inputs, and a result for each. Strides are in floats, for shorts too. */
+struct vectors {
+    int count;
+    const void *inputs;
+    ptrdiff_t input_stride;
+    float *results;
+    ptrdiff_t result_stride;
+};
 
 /* result = start + a b. The result and b are stored row by row; a may be stored either way. */
 struct product {
@@ -97,6 +114,7 @@ struct cell_gradient {
 
 struct kernels {
     const char *name;
+    int panel_rows;
 
     /* Sets each cell's potential, and its power to what its surface loses. */
     struct heat_survey (*heat_prepare)(const struct heat_mesh *mesh, const struct heat_laws *laws,
@@ -106,7 +124,10 @@ struct kernels {
                           int first_group, int end_group);
 
     /* result = bias + matrix input */
-    void (*multiply)(const struct packed_matrix *matrix, const float *input, float *result);
+    void (*multiply_floats)(const struct packed_matrix *matrix, const struct vectors *vectors);
+    void (*multiply_shorts)(const struct packed_matrix *matrix, const struct vectors *vectors);
+    /* It writes whole vectors. */
+    void (*shorten)(const float *values, int count, void *shorts);
     void (*gru_forward)(const struct cell_step *step);
     void (*gru_backward)(const struct cell_gradient *gradient);
     void (*lstm_forward)(const struct cell_step *step);

@@ -13,6 +13,7 @@
 #define vector_max _mm512_max_ps
 #define vector_min _mm512_min_ps
 #define vector_sqrt _mm512_sqrt_ps
+#define multiply_pairs(a, b) ((int_vector)_mm512_madd_epi16((__m512i)(a), (__m512i)(b)))
 #elif defined(__AVX2__)
 #include <immintrin.h>
 #define KERNEL_SET kernels_avx2
@@ -21,6 +22,7 @@
 #define vector_max _mm256_max_ps
 #define vector_min _mm256_min_ps
 #define vector_sqrt _mm256_sqrt_ps
+#define multiply_pairs(a, b) ((int_vector)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
 #else
 #define KERNEL_SET kernels_portable
 #define KERNEL_SET_NAME "portable"
@@ -30,19 +32,26 @@
 #define vector_max vmaxq_f32
 #define vector_min vminq_f32
 #define vector_sqrt vsqrtq_f32
+#define multiply_pairs(a, b) \
+ ((int_vector)vpaddq_s32(vmull_s16(vget_low_s16((int16x8_t)(a)), vget_low_s16((int16x8_t)(b))), vmull_high_s16((int16x8_t)(a), (int16x8_t)(b))))
 #else
-#include <xmmintrin.h>
+#include <emmintrin.h>
 #define vector_max _mm_max_ps
 #define vector_min _mm_min_ps
 #define vector_sqrt _mm_sqrt_ps
+#define multiply_pairs(a, b) ((int_vector)_mm_madd_epi16((__m128i)(a), (__m128i)(b)))
 #endif
 #endif
+
+/* Adding it to a float leaves the nearest integer in the low bits. */
+#define ROUNDER 0x1.8p23F
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 32")
 
 typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
 typedef float loose_vector __attribute__((vector_size(sizeof(vector)), aligned(4), may_alias));
+typedef int32_t int_vector __attribute__((vector_size(sizeof(vector)), may_alias));
 typedef uint32_t bit_vector __attribute__((vector_size(sizeof(vector))));
 
 INLINE vector splat(float value)
@@ -100,10 +109,9 @@ INLINE double sum_of_lanes(vector value)
 /* exp(x) = 2^n exp(r), with n = round(x / ln 2) and a Taylor series in r. Good to 2e-7. */
 INLINE vector vector_exp(vector x)
 {
-    const float rounder = 0x1.8p23F; /* adding it leaves the nearest integer in the low bits */
     x = vector_clamp(x, splat(30));
-    vector shifted = x * 1.44269504F + rounder;
-    vector r = x - (shifted - rounder) * 0.693147181F;
+    vector shifted = x * 1.44269504F + ROUNDER;
+    vector r = x - (shifted - ROUNDER) * 0.693147181F;
     vector series = 1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720));
     series = 1.0F + r * (1.0F + r * (0.5F + r * (1.0F / 6 + r * series)));
     return (vector)((bit_vector)series + ((bit_vector)shifted << 23));

@@ -2,15 +2,15 @@
 
 #include "proto/base/memory.h"
 
-void model_prepare(struct model *model)
+void model_prepare(struct model *model, enum precision precision)
 {
     const float no_bias[OUTPUT_COUNT] = {0};
     network_destroy(model->network);
     packed_matrix_release(&model->packed_linear);
     model->kernels = kernels_best();
-    model->network = network_create(model->weights, model->kernels);
+    model->network = network_create(model->weights, precision, model->kernels);
     model->packed_linear =
-        packed_matrix_of(model->linear, no_bias, model->output_count, model->input_count);
+        packed_matrix_of(model->linear, no_bias, model->output_count, model->input_count, PRECISION_FLOATS, model->kernels);
 }
 
 void model_destroy(struct model *model)
@@ -93,8 +93,9 @@ void model_step(const struct model *model, float *state, const float features[FE
     float inputs[FEATURE_COUNT + VECTOR_FLOATS] = {0};
     float line[VECTOR_FLOATS];
     model_scale_inputs(model, features, inputs);
-    model->kernels->multiply(&model->packed_linear, inputs, line);
-    const float *head = network_step(model->network, state, inputs);
+    model->kernels->multiply_floats(&model->packed_linear, &(struct vectors){1, inputs, 0, line, 0});
+    network_step(model->network, state, inputs, 1);
+    const float *head = network_outputs(model->network, state);
 
     for (int i = 0; i < OUTPUT_COUNT; i++)
         output[i] = half_width[i] = NAN;

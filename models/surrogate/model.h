@@ -46,7 +46,7 @@ bool model_save(const struct model *model, const char *path, struct error *err);
 void model_destroy(struct model *model);
 
 /* Lays the weights out for serving. Call it again whenever they change. */
-void model_prepare(struct model *model);
+void model_prepare(struct model *model, enum precision precision);
 
 /* The columns of its predictions. */
 struct run_layout model_layout(const struct model *model);

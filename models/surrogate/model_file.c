@@ -122,7 +122,7 @@ struct model *model_parse(const void *bytes, size_t size, const char *source, st
     model->file_size = size;
     identify(model);
     if (!model->wire.beads)
-        model_prepare(model);
+        model_prepare(model, PRECISION_SHORTS);
     return model;
 }
 

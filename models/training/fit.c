@@ -107,7 +107,7 @@ static int ascending(const void *a, const void *b)
 static void calibrate(struct weights *weights, const struct dataset *data, const bool *is_settled,
                       struct crew *crew)
 {
-    float *outputs = dataset_outputs(data, weights, crew);
+    float *outputs = dataset_outputs(data, weights, PRECISION_FLOATS, crew);
     float *log_ratios = allocate_floats(data->ticks);
     size_t targets = (size_t)data->target_count;
     float *log_width_bias = weights->values + weights_of_head(weights)[1].offset + targets;
@@ -136,7 +136,7 @@ static void fit_network(struct model *model, const struct fit_request *request,
     struct dataset held_out_data = dataset_of(model, held_out, &is_settled);
     model->weights = best_network(request, &data, &held_out_data);
     calibrate(model->weights, &held_out_data, is_settled, request->training.crew);
-    model_prepare(model);
+    model_prepare(model, PRECISION_SHORTS);
     dataset_release(&data);
     dataset_release(&held_out_data);
     free(is_settled);

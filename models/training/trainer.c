@@ -237,7 +237,7 @@ static double mean_loss(const struct trainer *trainer, const struct dataset *dat
 {
     int output_count = trainer->weights->shape.outputs;
     size_t targets = (size_t)data->target_count;
-    float *outputs = dataset_outputs(data, trainer->weights, trainer->training->crew);
+    float *outputs = dataset_outputs(data, trainer->weights, PRECISION_FLOATS, trainer->training->crew);
     double total = 0;
     for (size_t tick = 0; tick < data->ticks; tick++)
         total += loss_apply(trainer->training->loss, outputs + tick * (size_t)output_count,

@@ -68,13 +68,15 @@ static bool read_subscription(void *socket, bool *is_subscribed)
     return has_read;
 }
 
-static bool open_telemetry(struct client *client, struct error *err)
+bool client_open_telemetry(struct client *client, struct error *err)
 {
     const char *endpoint = or_default(client->telemetry_endpoint, DEFAULT_TELEMETRY);
-    void *socket = client->telemetry = open_socket(client, ZMQ_XPUB);
+    void *socket = client->telemetry = open_socket(client, client->is_lossy ? ZMQ_PUB : ZMQ_XPUB);
+    socket_set(socket, ZMQ_IMMEDIATE, 1); /* nothing is queued for a daemon that has gone */
+    if (client->is_lossy)
+        return connect_to(client, socket, endpoint, err);
     socket_set(socket, ZMQ_XPUB_NODROP, 1);
     socket_set(socket, ZMQ_SNDTIMEO, (int)(6000 * patience_s(client)));
-    socket_set(socket, ZMQ_IMMEDIATE, 1); /* a lost daemon then shows as an unsubscription */
     bool is_subscribed = false;
     if (!connect_to(client, socket, endpoint, err))
         return false;
@@ -87,7 +89,8 @@ static bool open_telemetry(struct client *client, struct error *err)
 static bool check_daemon_stays(struct client *client, struct error *err)
 {
     bool is_subscribed = true;
-    read_subscription(client->telemetry, &is_subscribed);
+    if (!client->is_lossy)
+        read_subscription(client->telemetry, &is_subscribed);
     return is_subscribed || fail(err, "the daemon at %s has gone",
                                  or_default(client->telemetry_endpoint, DEFAULT_TELEMETRY));
 }
@@ -96,7 +99,7 @@ bool client_send(struct client *client, const char *machine, const struct teleme
                  struct error *err)
 {
     struct event event = {TOPIC_TELEMETRY, machine, .telemetry = telemetry};
-    return (client->telemetry || open_telemetry(client, err)) && check_daemon_stays(client, err) &&
+    return (client->telemetry || client_open_telemetry(client, err)) && check_daemon_stays(client, err) &&
            (event_send(&event, client->telemetry) ||
             fail(err, "the daemon has stopped taking telemetry"));
 }

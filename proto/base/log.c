@@ -1,5 +1,6 @@
-#include "daemon/service/log.h"
+#include "proto/base/log.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@ __attribute__((format(printf, 3, 0))) static void write_line(int priority, unsig
     if (getenv("JOURNAL_STREAM"))
         fprintf(stderr, "<%d>", priority);
     else
-        fputs("meltwind: ", stderr);
+        fprintf(stderr, "%s: ", program_invocation_short_name);
     vfprintf(stderr, format, arguments);
     if (held_back)
         fprintf(stderr, " (%lu more such lines were held back)", held_back);

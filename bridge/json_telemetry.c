@@ -1,0 +1,93 @@
+#include "bridge/json_telemetry.h"
+
+#include <jansson.h>
+#include <string.h>
+
+#include "proto/base/memory.h"
+#include "proto/base/text.h"
+
+// NOLINTNEXTLINE(misc-no-recursion): it stops at DEEPEST_NESTING
+static void flatten(json_t *flat, const char *prefix, json_t *object, int depth)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (object, key, value) {
+        char *name = allocate_text("%.*s%s%s", PLAIN_NAME_SIZE, prefix, *prefix ? "." : "", key);
+        if (json_is_object(value) && depth < DEEPEST_NESTING)
+            flatten(flat, name, value, depth + 1);
+        else
+            json_object_set(flat, name, value);
+        free(name);
+    }
+}
+
+static bool read_value(const json_t *json, int signal, struct clock_reader *clock, struct binding *binding, double *value, struct error *err)
+{
+    const char *text = json_string_value(json);
+    *value = json_is_number(json) ? json_number_value(json) : NAN;
+    if (signal == T_S && text && strchr(text, ':')) {
+        binding->unit[T_S] = (struct unit){DIMENSION_TIME, 1};
+        return clock_read(clock, text, value, err);
+    }
+    if (signal == LASER_ON_SIGNAL && json_is_boolean(json))
+        *value = json_is_true(json);
+    else if (text && !text_to_number(text, value) && !(signal == LASER_ON_SIGNAL && flag_read(text, value)))
+        return refuse(err, "%s is \"%s\"; expected a number", signal_quantity(signal)->name, text);
+    return signal != T_S || !json || binding->unit[T_S].dimension == DIMENSION_TIME ||
+           refuse(err, "its time has no unit; give one under [mapping], as in t_s = timestamp in ms");
+}
+
+static bool read_sample(json_t *flat, const struct mapping *mapping, double now_s, struct clock_reader *clock,
+                        struct sample *sample, struct error *err)
+{
+    const char **names = allocate(json_object_size(flat), sizeof *names);
+    int count = 0;
+    for (void *field = json_object_iter(flat); field; field = json_object_iter_next(flat, field))
+        names[count++] = json_object_iter_key(field);
+    struct binding binding;
+    double values[SIGNAL_COUNT];
+    unsigned needed = ESSENTIAL_SIGNALS & ~(*mapping->sources[T_S] ? 0 : 1U << T_S);
+    bool ok = mapping_bind(mapping, names, count, needed, &binding, err);
+    for (int signal = 0; ok && signal < SIGNAL_COUNT; signal++)
+        ok = read_value(binding.place[signal] < 0 ? NULL : json_object_get(flat, names[binding.place[signal]]), signal, clock, &binding, &values[signal], err);
+    free(names);
+    if (!ok)
+        return false;
+    *sample = binding_row(&binding, values).sample;
+    if (binding.place[T_S] < 0)
+        sample->input[T_S] = round_to_decimals(now_s, input_quantities[T_S].decimals);
+    return sample_check(sample, err);
+}
+
+static bool read_labels(const json_t *whole, struct telemetry *telemetry, struct error *err)
+{
+    const json_t *seq = json_object_get(whole, "seq");
+    const json_t *build = json_object_get(whole, "build");
+    telemetry->is_last = json_is_true(json_object_get(whole, "finished"));
+    telemetry->has_seq = json_is_integer(seq) && json_integer_value(seq) >= 0;
+    telemetry->seq = (uint64_t)json_integer_value(seq);
+    telemetry->has_build = json_is_string(build) || json_is_integer(build);
+    if (json_is_string(build)) {
+        snprintf(telemetry->build, BUILD_SIZE, "%s", json_string_value(build));
+        return build_name_check(json_string_value(build), json_string_length(build), err);
+    }
+    snprintf(telemetry->build, BUILD_SIZE, "%lld", json_integer_value(build));
+    return true;
+}
+
+bool telemetry_from_json(const void *bytes, size_t size, const struct mapping *mapping, double now_s,
+                         struct clock_reader *clock, struct telemetry *telemetry, struct error *err)
+{
+    if (size > LARGEST_MESSAGE_BYTES)
+        return refuse(err, "it is larger than the limit of %d KiB", LARGEST_MESSAGE_BYTES >> 10);
+    json_error_t fault = {.text = "expected an object"};
+    json_t *whole = json_loadb(size ? bytes : "", size, JSON_REJECT_DUPLICATES, &fault);
+    json_t *flat = json_object();
+    flatten(flat, "", whole, 1);
+    *telemetry = (struct telemetry){0};
+    bool ok = (json_is_object(whole) || refuse(err, "it is not a JSON object: %s", fault.text)) &&
+              read_sample(flat, mapping, now_s, clock, &telemetry->sample, err) && read_labels(whole, telemetry, err);
+    json_decref(flat);
+    json_decref(whole);
+    return ok;
+}
