@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(meltwin VERSION 0.1.0 LANGUAGES C)
 
 option(MELTWIN_WERROR "Treat warnings as errors" OFF)
-option(MELTWIN_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(MELTWIN_TESTS "Build the tests and benchmarks" OFF)
+set(MELTWIN_SANITIZE "" CACHE STRING "Sanitizers, as in address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -17,14 +18,14 @@ add_compile_definitions(_GNU_SOURCE MELTWIN_VERSION="${PROJECT_VERSION}")
 # Callbacks share their signatures, and tables leave their last fields zero: hence the two -Wno.
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
                     -Wvla -Wno-unused-parameter -Wno-missing-field-initializers -fno-math-errno)
+add_compile_options(-fstack-protector-strong -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_link_options(LINKER:--as-needed)
 if(MELTWIN_WERROR)
   add_compile_options(-Werror)
 endif()
 if(MELTWIN_SANITIZE)
-  set(sanitizers -fsanitize=address,undefined,float-cast-overflow)
-  add_compile_options(${sanitizers} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(${sanitizers})
+  add_compile_options(-fsanitize=${MELTWIN_SANITIZE} -fno-sanitize-recover=all -O2 -g1)
+  add_link_options(-fsanitize=${MELTWIN_SANITIZE})
 endif()
 
 find_package(Threads REQUIRED)
@@ -98,3 +99,10 @@ target_link_libraries(cli PUBLIC daemon sim training)
 
 add_executable(meltwin cli/main.c)
 target_link_libraries(meltwin PRIVATE cli)
+
+include(packaging/install.cmake)
+
+if(MELTWIN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -3,7 +3,8 @@
 
 #include "bridge/config.h"
 
-/* Each checks its configuration, and unless `only_checks`, runs until the process is told to stop. */
+/* Each checks its configuration, and unless `only_checks`, runs until the process is told to stop.
+ */
 typedef bool bridge(const struct bridge_config *config, bool only_checks, struct error *err);
 
 bridge bridge_mqtt, bridge_modbus;

@@ -16,7 +16,8 @@ struct bridge_config {
         char telemetry[TEXT_SIZE], publish[TEXT_SIZE], key[TEXT_SIZE], server_key[TEXT_SIZE];
     } daemon;
     struct {
-        char host[TEXT_SIZE], prefix[TEXT_SIZE], client_id[TEXT_SIZE], username[TEXT_SIZE], password_file[TEXT_SIZE];
+        char host[TEXT_SIZE], prefix[TEXT_SIZE], client_id[TEXT_SIZE], username[TEXT_SIZE],
+            password_file[TEXT_SIZE];
         char ca_file[TEXT_SIZE], certificate_file[TEXT_SIZE], key_file[TEXT_SIZE];
         double port, prediction_period_s;
         bool tls;
@@ -29,7 +30,8 @@ struct bridge_config {
     struct mapping mapping;
 };
 
-bool bridge_config_parse(const char *text, const char *path, struct bridge_config *config, struct error *err);
+bool bridge_config_parse(const char *text, const char *path, struct bridge_config *config,
+                         struct error *err);
 
 /* It points into the configuration. */
 struct client bridge_client(const struct bridge_config *config);

@@ -4,7 +4,8 @@
 
 enum { RESPONSE_TIMEOUT_US = 200000 };
 
-static bool parse_reads(struct controller *controller, const struct bridge_config *config, struct error *err)
+static bool parse_reads(struct controller *controller, const struct bridge_config *config,
+                        struct error *err)
 {
     enum word_order order = (enum word_order)config->modbus.word_order;
     for (int signal = 0; signal < SIGNAL_COUNT; signal++) {
@@ -18,35 +19,46 @@ static bool parse_reads(struct controller *controller, const struct bridge_confi
         controller->binding.unit[signal] = origin.unit;
     }
     struct origin build;
-    return (origin_parse(config->modbus.build, "build", &build, err) && point_parse(&build, order, &controller->read[BUILD_POINT], err)) ||
+    return (origin_parse(config->modbus.build, "build", &build, err) &&
+            point_parse(&build, order, &controller->read[BUILD_POINT], err)) ||
            failed_at(err, "build under [modbus]");
 }
 
-static bool parse_writes(struct controller *controller, const struct bridge_config *config, struct error *err)
+static bool parse_writes(struct controller *controller, const struct bridge_config *config,
+                         struct error *err)
 {
     bool writes_a_setting = false;
     for (int i = 0; i < WRITTEN_COUNT; i++) {
-        const char *name = i < SETTING_COUNT ? input_quantities[FIRST_SETTING + i].name : i == WRITTEN_VALID ? "valid" : "heartbeat";
+        const char *name = i < SETTING_COUNT    ? input_quantities[FIRST_SETTING + i].name
+                           : i == WRITTEN_VALID ? "valid"
+                                                : "heartbeat";
         struct point *point = &controller->written[i];
         struct origin origin;
         if (!origin_parse(config->written[i], name, &origin, err) ||
             !point_parse(&origin, (enum word_order)config->modbus.word_order, point, err))
             return failed_at(err, "%s under [write]", name);
-        if (point->words && point->area != AREA_HOLDING && (point->area != AREA_COIL || i < SETTING_COUNT))
-            return refuse(err, "%s under [write] must be a holding register%s", name, i < SETTING_COUNT ? "" : " or a coil");
+        if (point->words && point->area != AREA_HOLDING &&
+            (point->area != AREA_COIL || i < SETTING_COUNT))
+            return refuse(err, "%s under [write] must be a holding register%s", name,
+                          i < SETTING_COUNT ? "" : " or a coil");
         writes_a_setting |= i < SETTING_COUNT && point->words;
     }
-    return !writes_a_setting || (controller->written[WRITTEN_VALID].words && controller->written[WRITTEN_HEARTBEAT].words) ||
-           refuse(err, "[write] needs valid and heartbeat, or the controller could not tell an old setpoint from a new one");
+    return !writes_a_setting ||
+           (controller->written[WRITTEN_VALID].words &&
+            controller->written[WRITTEN_HEARTBEAT].words) ||
+           refuse(err, "[write] needs valid and heartbeat, or the controller could not tell an old "
+                       "setpoint from a new one");
 }
 
-bool controller_init(struct controller *controller, const struct bridge_config *config, struct error *err)
+bool controller_init(struct controller *controller, const struct bridge_config *config,
+                     struct error *err)
 {
     char port[8];
     snprintf(port, sizeof port, "%d", (uint16_t)config->modbus.port);
     *controller = (struct controller){modbus_new_tcp_pi(config->modbus.host, port)};
     if (!controller->link || modbus_set_slave(controller->link, (int)config->modbus.unit) != 0)
-        return refuse(err, "the host or unit under [modbus] cannot be used: %s", modbus_strerror(errno));
+        return refuse(err, "the host or unit under [modbus] cannot be used: %s",
+                      modbus_strerror(errno));
     modbus_set_response_timeout(controller->link, 0, RESPONSE_TIMEOUT_US);
     return parse_reads(controller, config, err) && parse_writes(controller, config, err);
 }
@@ -57,11 +69,15 @@ void controller_release(struct controller *controller)
     modbus_free(controller->link);
 }
 
-static bool check(struct controller *controller, int result, const char *action, int address, struct error *err)
+static bool check(struct controller *controller, int result, const char *action, int address,
+                  struct error *err)
 {
     if (result >= 0)
         return true;
-    error_set(err, false, address < 0 ? "cannot %s the controller: %s" : "cannot %s the controller: %s, at address %d", action, modbus_strerror(errno), address);
+    error_set(err, false,
+              address < 0 ? "cannot %s the controller: %s"
+                          : "cannot %s the controller: %s, at address %d",
+              action, modbus_strerror(errno), address);
     modbus_close(controller->link);
     controller->is_connected = false;
     return false;
@@ -69,15 +85,19 @@ static bool check(struct controller *controller, int result, const char *action,
 
 static bool connect_once(struct controller *controller, struct error *err)
 {
-    return controller->is_connected || (controller->is_connected = check(controller, modbus_connect(controller->link), "reach", -1, err));
+    return controller->is_connected ||
+           (controller->is_connected =
+                check(controller, modbus_connect(controller->link), "reach", -1, err));
 }
 
 static int read_span(modbus_t *link, enum area area, int first, int count, uint16_t *words)
 {
     if (area < AREA_COIL)
-        return (area == AREA_HOLDING ? modbus_read_registers : modbus_read_input_registers)(link, first, count, words);
+        return (area == AREA_HOLDING ? modbus_read_registers
+                                     : modbus_read_input_registers)(link, first, count, words);
     uint8_t bits[MODBUS_MAX_READ_REGISTERS] = {0};
-    int result = (area == AREA_COIL ? modbus_read_bits : modbus_read_input_bits)(link, first, count, bits);
+    int result =
+        (area == AREA_COIL ? modbus_read_bits : modbus_read_input_bits)(link, first, count, bits);
     for (int i = 0; i < count; i++)
         words[i] = bits[i];
     return result;
@@ -85,10 +105,12 @@ static int read_span(modbus_t *link, enum area area, int first, int count, uint1
 
 static bool lies_in(const struct point *point, enum area area, int first, int end)
 {
-    return point->words && point->area == area && point->address >= first && point->address + point->words <= end;
+    return point->words && point->area == area && point->address >= first &&
+           point->address + point->words <= end;
 }
 
-/* Points that touch are read in one request, so that they are of one moment. A gap may be no register at all. */
+/* Points that touch are read in one request, so that they are of one moment. A gap may be no
+ * register at all. */
 static void widen(const struct controller *controller, enum area area, int *first, int *end)
 {
     for (int i = 0; i < READ_POINTS; i++) {
@@ -96,7 +118,8 @@ static void widen(const struct controller *controller, enum area area, int *firs
         int low = point->address < *first ? point->address : *first;
         int high = point->address + point->words > *end ? point->address + point->words : *end;
         bool touches = point->address <= *end && point->address + point->words >= *first;
-        if (point->words && point->area == area && touches && high - low > *end - *first && high - low <= MODBUS_MAX_READ_REGISTERS) {
+        if (point->words && point->area == area && touches && high - low > *end - *first &&
+            high - low <= MODBUS_MAX_READ_REGISTERS) {
             *first = low;
             *end = high;
             i = -1;
@@ -116,11 +139,14 @@ bool controller_read(struct controller *controller, double values[READ_POINTS], 
         int first = point->address;
         int end = first + point->words;
         widen(controller, point->area, &first, &end);
-        if (!connect_once(controller, err) || !check(controller, read_span(controller->link, point->area, first, end - first, words), "read", first, err))
+        if (!connect_once(controller, err) ||
+            !check(controller, read_span(controller->link, point->area, first, end - first, words),
+                   "read", first, err))
             return false;
         for (int j = i; j < READ_POINTS; j++)
             if (lies_in(&controller->read[j], point->area, first, end)) {
-                values[j] = point_decode(&controller->read[j], words + controller->read[j].address - first);
+                values[j] =
+                    point_decode(&controller->read[j], words + controller->read[j].address - first);
                 is_read[j] = true;
             }
     }
@@ -134,9 +160,13 @@ bool controller_write(struct controller *controller, int written, double value, 
     if (!point->words)
         return true;
     if (!point_encode(point, value / point->unit.scale, words))
-        return refuse(err, "%g does not fit the register at address %d", value / point->unit.scale, point->address);
+        return refuse(err, "%g does not fit the register at address %d", value / point->unit.scale,
+                      point->address);
     return connect_once(controller, err) &&
-           check(controller, point->area == AREA_COIL ? modbus_write_bit(controller->link, point->address, words[0])
-                                                      : modbus_write_registers(controller->link, point->address, point->words, words),
-                 "write to", point->address, err);
+           check(
+               controller,
+               point->area == AREA_COIL
+                   ? modbus_write_bit(controller->link, point->address, words[0])
+                   : modbus_write_registers(controller->link, point->address, point->words, words),
+               "write to", point->address, err);
 }

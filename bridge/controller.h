@@ -15,11 +15,12 @@ struct controller {
 };
 
 /* Release it whether or not this succeeds. */
-bool controller_init(struct controller *controller, const struct bridge_config *config, struct error *err);
+bool controller_init(struct controller *controller, const struct bridge_config *config,
+                     struct error *err);
 void controller_release(struct controller *controller);
 
-/* These connect if need be, and hang up after a failure. A point that is not configured reads as NAN,
- * and is not written. */
+/* These connect if need be, and hang up after a failure. A point that is not configured reads as
+ * NAN, and is not written. */
 bool controller_read(struct controller *controller, double values[READ_POINTS], struct error *err);
 
 /* In our units. */

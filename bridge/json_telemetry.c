@@ -21,7 +21,8 @@ static void flatten(json_t *flat, const char *prefix, json_t *object, int depth)
     }
 }
 
-static bool read_value(const json_t *json, int signal, struct clock_reader *clock, struct binding *binding, double *value, struct error *err)
+static bool read_value(const json_t *json, int signal, struct clock_reader *clock,
+                       struct binding *binding, double *value, struct error *err)
 {
     const char *text = json_string_value(json);
     *value = json_is_number(json) ? json_number_value(json) : NAN;
@@ -31,14 +32,16 @@ static bool read_value(const json_t *json, int signal, struct clock_reader *cloc
     }
     if (signal == LASER_ON_SIGNAL && json_is_boolean(json))
         *value = json_is_true(json);
-    else if (text && !text_to_number(text, value) && !(signal == LASER_ON_SIGNAL && flag_read(text, value)))
+    else if (text && !text_to_number(text, value) &&
+             !(signal == LASER_ON_SIGNAL && flag_read(text, value)))
         return refuse(err, "%s is \"%s\"; expected a number", signal_quantity(signal)->name, text);
     return signal != T_S || !json || binding->unit[T_S].dimension == DIMENSION_TIME ||
-           refuse(err, "its time has no unit; give one under [mapping], as in t_s = timestamp in ms");
+           refuse(err,
+                  "its time has no unit; give one under [mapping], as in t_s = timestamp in ms");
 }
 
-static bool read_sample(json_t *flat, const struct mapping *mapping, double now_s, struct clock_reader *clock,
-                        struct sample *sample, struct error *err)
+static bool read_sample(json_t *flat, const struct mapping *mapping, double now_s,
+                        struct clock_reader *clock, struct sample *sample, struct error *err)
 {
     const char **names = allocate(json_object_size(flat), sizeof *names);
     int count = 0;
@@ -49,7 +52,9 @@ static bool read_sample(json_t *flat, const struct mapping *mapping, double now_
     unsigned needed = ESSENTIAL_SIGNALS & ~(*mapping->sources[T_S] ? 0 : 1U << T_S);
     bool ok = mapping_bind(mapping, names, count, needed, &binding, err);
     for (int signal = 0; ok && signal < SIGNAL_COUNT; signal++)
-        ok = read_value(binding.place[signal] < 0 ? NULL : json_object_get(flat, names[binding.place[signal]]), signal, clock, &binding, &values[signal], err);
+        ok = read_value(
+            binding.place[signal] < 0 ? NULL : json_object_get(flat, names[binding.place[signal]]),
+            signal, clock, &binding, &values[signal], err);
     free(names);
     if (!ok)
         return false;
@@ -75,8 +80,9 @@ static bool read_labels(const json_t *whole, struct telemetry *telemetry, struct
     return true;
 }
 
-bool telemetry_from_json(const void *bytes, size_t size, const struct mapping *mapping, double now_s,
-                         struct clock_reader *clock, struct telemetry *telemetry, struct error *err)
+bool telemetry_from_json(const void *bytes, size_t size, const struct mapping *mapping,
+                         double now_s, struct clock_reader *clock, struct telemetry *telemetry,
+                         struct error *err)
 {
     if (size > LARGEST_MESSAGE_BYTES)
         return refuse(err, "it is larger than the limit of %d KiB", LARGEST_MESSAGE_BYTES >> 10);
@@ -86,7 +92,8 @@ bool telemetry_from_json(const void *bytes, size_t size, const struct mapping *m
     flatten(flat, "", whole, 1);
     *telemetry = (struct telemetry){0};
     bool ok = (json_is_object(whole) || refuse(err, "it is not a JSON object: %s", fault.text)) &&
-              read_sample(flat, mapping, now_s, clock, &telemetry->sample, err) && read_labels(whole, telemetry, err);
+              read_sample(flat, mapping, now_s, clock, &telemetry->sample, err) &&
+              read_labels(whole, telemetry, err);
     json_decref(flat);
     json_decref(whole);
     return ok;

@@ -28,7 +28,8 @@ bool bridge_should_stop(void)
 int main(int argc, char **argv)
 {
     bool only_checks = false;
-    const struct option_spec options[] = {{"check", 0, NULL, "Check the configuration, then exit", option_flag, &only_checks}, {0}};
+    const struct option_spec options[] = {
+        {"check", 0, NULL, "Check the configuration, then exit", option_flag, &only_checks}, {0}};
     struct operands operands = options_parse(
         &(struct usage){"CONFIG",
                         "Join meltwind to an MQTT broker, or to a controller over Modbus TCP.\v"

@@ -34,15 +34,18 @@ static bool poll_telemetry(struct poller *poller, struct error *err)
     poller->polled_s = host_now_s();
     telemetry->sample = binding_row(&poller->controller.binding, values).sample;
     if (!poller->controller.read[T_S].words)
-        telemetry->sample.input[T_S] = round_to_decimals(poller->polled_s + poller->clock_offset_s, 3);
+        telemetry->sample.input[T_S] =
+            round_to_decimals(poller->polled_s + poller->clock_offset_s, 3);
     telemetry->has_build = !isnan(values[BUILD_POINT]);
     text_from_number(telemetry->build, telemetry->has_build ? values[BUILD_POINT] : 0, 0);
-    if (!sample_check(&telemetry->sample, err) || !client_send(&poller->client, poller->config->modbus.machine, telemetry, err))
+    if (!sample_check(&telemetry->sample, err) ||
+        !client_send(&poller->client, poller->config->modbus.machine, telemetry, err))
         log_limited(&poller->log, LOG_WARNING, "dropped a sample: %s", err->text);
     return true;
 }
 
-/* A setpoint may have waited in a queue, so its life is counted from the sample that it came from. */
+/* A setpoint may have waited in a queue, so its life is counted from the sample that it came from.
+ */
 static void take_setpoint(struct poller *poller, const json_t *body)
 {
     poller->setpoint = setpoint_from_json(body);
@@ -59,7 +62,8 @@ static bool write_outputs(struct poller *poller, struct error *err)
     bool is_beat = host_now_s() >= poller->beat_s + beat_period_s;
     bool ok = true;
     for (int i = 0; ok && is_valid && poller->has_news && i < SETTING_COUNT; i++)
-        ok = isnan(poller->setpoint.setting[i]) || controller_write(controller, i, poller->setpoint.setting[i], err);
+        ok = isnan(poller->setpoint.setting[i]) ||
+             controller_write(controller, i, poller->setpoint.setting[i], err);
     if (!ok && !err->bad_input)
         return false;
     if (!ok) {
@@ -68,14 +72,18 @@ static bool write_outputs(struct poller *poller, struct error *err)
         is_valid = false;
     }
     poller->has_news = false;
-    if ((is_valid != poller->is_flagged || is_beat) && !controller_write(controller, WRITTEN_VALID, is_valid, err))
+    if ((is_valid != poller->is_flagged || is_beat) &&
+        !controller_write(controller, WRITTEN_VALID, is_valid, err))
         return false;
     poller->is_flagged = is_valid;
     if (!is_beat)
         return true;
     poller->beat_s = host_now_s();
     poller->beats++;
-    return controller_write(controller, WRITTEN_HEARTBEAT, poller->beats % (controller->written[WRITTEN_HEARTBEAT].area == AREA_COIL ? 2 : 1 << 15), err);
+    return controller_write(
+        controller, WRITTEN_HEARTBEAT,
+        poller->beats % (controller->written[WRITTEN_HEARTBEAT].area == AREA_COIL ? 2 : 1 << 15),
+        err);
 }
 
 static void run(struct poller *poller)
@@ -94,9 +102,11 @@ static void run(struct poller *poller)
             controller_write(&poller->controller, WRITTEN_VALID, 0, &err);
             host_sleep_s(retry_s);
         }
-        double wake_s = lesser(lesser(poll_s, poller->beat_s + beat_period_s), poller->is_flagged ? poller->expires_s : INFINITY);
+        double wake_s = lesser(lesser(poll_s, poller->beat_s + beat_period_s),
+                               poller->is_flagged ? poller->expires_s : INFINITY);
         struct received message;
-        for (double wait_s = wake_s - host_now_s(); client_receive(&poller->client, wait_s, &message); wait_s = 0) {
+        for (double wait_s = wake_s - host_now_s();
+             client_receive(&poller->client, wait_s, &message); wait_s = 0) {
             take_setpoint(poller, message.body);
             json_decref(message.body);
         }
@@ -107,10 +117,13 @@ static void run(struct poller *poller)
 bool bridge_modbus(const struct bridge_config *config, bool only_checks, struct error *err)
 {
     const char *machine = config->modbus.machine;
-    struct poller poller = {config, .client = bridge_client(config), .clock_offset_s = unix_now_s() - host_now_s()};
+    struct poller poller = {config, .client = bridge_client(config),
+                            .clock_offset_s = unix_now_s() - host_now_s()};
     bool ok = controller_init(&poller.controller, config, err) &&
-              (machine_name_check(machine, strlen(machine), err) || failed_at(err, "machine under [modbus]")) &&
-              (only_checks || (client_open_telemetry(&poller.client, err) && client_subscribe(&poller.client, TOPIC_SETPOINT, machine, err)));
+              (machine_name_check(machine, strlen(machine), err) ||
+               failed_at(err, "machine under [modbus]")) &&
+              (only_checks || (client_open_telemetry(&poller.client, err) &&
+                               client_subscribe(&poller.client, TOPIC_SETPOINT, machine, err)));
     if (ok && !only_checks)
         run(&poller);
     client_release(&poller.client);

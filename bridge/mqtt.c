@@ -42,13 +42,15 @@ static struct known_machine *machine_named(struct relay *relay, const char *name
             return &relay->machines[i];
     relay->machine_count -= relay->machine_count == 2 * MOST_MACHINES ? MOST_MACHINES : 0;
     struct known_machine *machine = &relay->machines[relay->machine_count++ % MOST_MACHINES];
-    *machine = (struct known_machine){.clock = {(enum date_order)relay->config->mapping.dates}, .forwarded_t_s = NAN};
+    *machine = (struct known_machine){.clock = {(enum date_order)relay->config->mapping.dates},
+                                      .forwarded_t_s = NAN};
     snprintf(machine->name, sizeof machine->name, "%s", name);
     return machine;
 }
 
 /* A retained sample is an old one. */
-static void on_message(struct mosquitto *broker, void *context, const struct mosquitto_message *message)
+static void on_message(struct mosquitto *broker, void *context,
+                       const struct mosquitto_message *message)
 {
     struct relay *relay = context;
     const char *slash = strrchr(message->topic, '/');
@@ -59,7 +61,8 @@ static void on_message(struct mosquitto *broker, void *context, const struct mos
         return;
     if (!machine_name_check(name, strlen(name), &err))
         log_limited(&relay->log, LOG_WARNING, "dropped a message: %s", err.text);
-    else if (!telemetry_from_json(message->payload, (size_t)message->payloadlen, &relay->config->mapping, unix_now_s(),
+    else if (!telemetry_from_json(message->payload, (size_t)message->payloadlen,
+                                  &relay->config->mapping, unix_now_s(),
                                   &machine_named(relay, name)->clock, &telemetry, &err) ||
              !client_send(&relay->client, name, &telemetry, &err))
         log_limited(&relay->log, LOG_WARNING, "dropped a message from %s: %s", name, err.text);
@@ -71,7 +74,8 @@ static void publish(struct relay *relay, enum topic kind, const char *machine, c
     char *topic = allocate_text("%s/%s/%s", relay->config->mqtt.prefix, topic_names[kind], machine);
     char *text = json_dumps(body, JSON_COMPACT | JSON_REAL_PRECISION(16));
     if (text)
-        mosquitto_publish(relay->broker, NULL, topic, (int)strlen(text), text, kind == TOPIC_ALERT, false);
+        mosquitto_publish(relay->broker, NULL, topic, (int)strlen(text), text, kind == TOPIC_ALERT,
+                          false);
     free(text);
     free(topic);
 }
@@ -81,7 +85,8 @@ static void on_connect(struct mosquitto *broker, void *context, int refusal)
     struct relay *relay = context;
     relay->is_connected = refusal == 0;
     if (refusal) {
-        log_limited(&relay->log, LOG_ERR, "the broker refused the connection: %s", mosquitto_connack_string(refusal));
+        log_limited(&relay->log, LOG_ERR, "the broker refused the connection: %s",
+                    mosquitto_connack_string(refusal));
         return;
     }
     log_line(LOG_INFO, "connected to the broker at %s", relay->config->mqtt.host);
@@ -104,10 +109,13 @@ static void on_disconnect(struct mosquitto *broker, void *context, int cause)
 
 static void forward(struct relay *relay, const struct received *message)
 {
-    if (message->topic == TOPIC_ALERT && !relay->is_connected && json_array_size(relay->held_alerts) < MOST_HELD_ALERTS)
-        json_array_append_new(relay->held_alerts, json_pack("{ss sO}", "machine", message->machine, "body", message->body));
+    if (message->topic == TOPIC_ALERT && !relay->is_connected &&
+        json_array_size(relay->held_alerts) < MOST_HELD_ALERTS)
+        json_array_append_new(relay->held_alerts, json_pack("{ss sO}", "machine", message->machine,
+                                                            "body", message->body));
     /* With bytes still waiting for the broker, the link is behind, and more would only be late. */
-    if (!relay->is_connected || (message->topic != TOPIC_ALERT && mosquitto_want_write(relay->broker)))
+    if (!relay->is_connected ||
+        (message->topic != TOPIC_ALERT && mosquitto_want_write(relay->broker)))
         return;
     if (message->topic == TOPIC_PREDICTION) {
         double *forwarded_t_s = &machine_named(relay, message->machine)->forwarded_t_s;
@@ -124,25 +132,34 @@ static bool set_credentials(struct relay *relay, struct error *err)
     const __typeof__(relay->config->mqtt) *mqtt = &relay->config->mqtt;
     bool uses_tls = mqtt->tls || *mqtt->ca_file || *mqtt->certificate_file;
     if (*mqtt->password_file && !uses_tls && !host_is_local(mqtt->host))
-        return refuse(err, "the password would cross the network in the clear; give tls = yes or a ca_file");
-    char *password = *mqtt->password_file ? disk_read_text(mqtt->password_file, 1 << 20, err) : NULL;
+        return refuse(
+            err, "the password would cross the network in the clear; give tls = yes or a ca_file");
+    char *password =
+        *mqtt->password_file ? disk_read_text(mqtt->password_file, 1 << 20, err) : NULL;
     if (*mqtt->password_file && !password)
         return false;
-    int result = mosquitto_username_pw_set(relay->broker, *mqtt->username ? mqtt->username : NULL, password ? text_trim(password) : NULL);
+    int result = mosquitto_username_pw_set(relay->broker, *mqtt->username ? mqtt->username : NULL,
+                                           password ? text_trim(password) : NULL);
     free(password);
     if (result == MOSQ_ERR_SUCCESS && uses_tls)
-        result = mosquitto_tls_set(relay->broker, *mqtt->ca_file ? mqtt->ca_file : NULL, *mqtt->ca_file ? NULL : "/etc/ssl/certs",
-                                   *mqtt->certificate_file ? mqtt->certificate_file : NULL, *mqtt->key_file ? mqtt->key_file : NULL, NULL);
+        result = mosquitto_tls_set(relay->broker, *mqtt->ca_file ? mqtt->ca_file : NULL,
+                                   *mqtt->ca_file ? NULL : "/etc/ssl/certs",
+                                   *mqtt->certificate_file ? mqtt->certificate_file : NULL,
+                                   *mqtt->key_file ? mqtt->key_file : NULL, NULL);
     relay->port = isnan(mqtt->port) ? (uses_tls ? 8883 : 1883) : (int)mqtt->port;
-    return result == MOSQ_ERR_SUCCESS ||
-           refuse(err, "the username, ca_file, certificate_file or key_file under [mqtt] cannot be used: %s", mosquitto_strerror(result));
+    return result == MOSQ_ERR_SUCCESS || refuse(err,
+                                                "the username, ca_file, certificate_file or "
+                                                "key_file under [mqtt] cannot be used: %s",
+                                                mosquitto_strerror(result));
 }
 
 static bool set_up(struct relay *relay, struct error *err)
 {
     const char *id = relay->config->mqtt.client_id;
     relay->broker = mosquitto_new(*id ? id : NULL, true, relay);
-    if (!relay->broker || mosquitto_will_set(relay->broker, relay->status_topic, (int)strlen("offline"), "offline", 1, true) != MOSQ_ERR_SUCCESS)
+    if (!relay->broker ||
+        mosquitto_will_set(relay->broker, relay->status_topic, (int)strlen("offline"), "offline", 1,
+                           true) != MOSQ_ERR_SUCCESS)
         return refuse(err, "the prefix or client_id under [mqtt] is not one that MQTT allows");
     mosquitto_int_option(relay->broker, MOSQ_OPT_TCP_NODELAY, 1);
     mosquitto_connect_callback_set(relay->broker, on_connect);
@@ -154,8 +171,10 @@ static bool set_up(struct relay *relay, struct error *err)
 static void take_turn(struct relay *relay)
 {
     struct mosquitto *broker = relay->broker;
-    zmq_pollitem_t items[] = {{relay->client.subscription, 0, ZMQ_POLLIN},
-                              {NULL, mosquitto_socket(broker), (short)(ZMQ_POLLIN | (mosquitto_want_write(broker) ? ZMQ_POLLOUT : 0))}};
+    zmq_pollitem_t items[] = {
+        {relay->client.subscription, 0, ZMQ_POLLIN},
+        {NULL, mosquitto_socket(broker),
+         (short)(ZMQ_POLLIN | (mosquitto_want_write(broker) ? ZMQ_POLLOUT : 0))}};
     zmq_poll(items, COUNT_OF(items), TURN_MS);
     if (items[1].fd >= 0)
         mosquitto_loop(broker, 0, 1);
@@ -172,9 +191,11 @@ static void run(struct relay *relay)
         if (mosquitto_socket(relay->broker) >= 0 || host_now_s() < attempt_s)
             continue;
         attempt_s = host_now_s() + retry_s;
-        int result = mosquitto_connect_async(relay->broker, relay->config->mqtt.host, relay->port, KEEPALIVE_S);
+        int result = mosquitto_connect_async(relay->broker, relay->config->mqtt.host, relay->port,
+                                             KEEPALIVE_S);
         if (result != MOSQ_ERR_SUCCESS)
-            log_limited(&relay->log, LOG_WARNING, "cannot reach the broker at %s: %s", relay->config->mqtt.host, mosquitto_strerror(result));
+            log_limited(&relay->log, LOG_WARNING, "cannot reach the broker at %s: %s",
+                        relay->config->mqtt.host, mosquitto_strerror(result));
     }
     /* It leaves without a goodbye, so that the broker publishes the will. */
 }
@@ -186,9 +207,12 @@ bool bridge_mqtt(const struct bridge_config *config, bool only_checks, struct er
     relay->config = config;
     relay->client = bridge_client(config);
     relay->status_topic = allocate_text("%s/status", config->mqtt.prefix);
-    relay->telemetry_filter = allocate_text("%s/%s/+", config->mqtt.prefix, topic_names[TOPIC_TELEMETRY]);
+    relay->telemetry_filter =
+        allocate_text("%s/%s/+", config->mqtt.prefix, topic_names[TOPIC_TELEMETRY]);
     relay->held_alerts = json_array();
-    bool ok = set_up(relay, err) && (only_checks || (client_open_telemetry(&relay->client, err) && client_subscribe(&relay->client, TOPIC_COUNT, NULL, err)));
+    bool ok = set_up(relay, err) &&
+              (only_checks || (client_open_telemetry(&relay->client, err) &&
+                               client_subscribe(&relay->client, TOPIC_COUNT, NULL, err)));
     if (ok && !only_checks)
         run(relay);
     mosquitto_destroy(relay->broker);

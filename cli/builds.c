@@ -18,13 +18,15 @@ static bool list(sqlite3 *database, const struct request *request, FILE *file, s
             print_json(file, builds);
         return builds != NULL;
     }
-    fprintf(file, "%6s  %-12s %-20s  %-8s %10s %9s %6s  %s\n", "id", "machine", "started", "state", "duration_s", "samples", "alerts", "build");
+    fprintf(file, "%6s  %-12s %-20s  %-8s %10s %9s %6s  %s\n", "id", "machine", "started", "state",
+            "duration_s", "samples", "alerts", "build");
     size_t index = 0;
     const json_t *b = NULL;
     json_array_foreach (builds, index, b) {
-        fprintf(file, "%6.0f  %-12s %-20s  %-8s %10.2f %9.0f %6.0f  ", json_number_at(b, "id"), json_text_at(b, "machine"),
-                json_text_at(b, "started"), json_text_at(b, "state"),
-                fmax(json_number_at(b, "last_t_s") - json_number_at(b, "first_t_s"), 0), json_number_at(b, "samples"), json_number_at(b, "alerts"));
+        fprintf(file, "%6.0f  %-12s %-20s  %-8s %10.2f %9.0f %6.0f  ", json_number_at(b, "id"),
+                json_text_at(b, "machine"), json_text_at(b, "started"), json_text_at(b, "state"),
+                fmax(json_number_at(b, "last_t_s") - json_number_at(b, "first_t_s"), 0),
+                json_number_at(b, "samples"), json_number_at(b, "alerts"));
         print_text(file, json_text_at(b, "build"));
         fputc('\n', file);
     }
@@ -72,9 +74,13 @@ static void write_entry(void *context, const struct tape_entry *entry)
         run_write_row(exporting->file, exporting->layout, &prediction.row);
 }
 
-static bool export_run(sqlite3 *database, const json_t *build, const struct request *request, FILE *file, struct error *err)
+static bool export_run(sqlite3 *database, const json_t *build, const struct request *request,
+                       FILE *file, struct error *err)
 {
-    struct exporting exporting = {file, {.inputs = (1U << SPEED_MM_S) - 1, .has_intervals = !request->wants_measured, .is_exact = true},
+    struct exporting exporting = {file,
+                                  {.inputs = (1U << SPEED_MM_S) - 1,
+                                   .has_intervals = !request->wants_measured,
+                                   .is_exact = true},
                                   request->wants_measured};
     if (!play_build(database, build, note_columns, &exporting, err))
         return false;
@@ -103,14 +109,17 @@ static void print_setpoint(void *context, const struct tape_entry *entry)
     const struct listing *listing = context;
     if (!entry->is_setpoint)
         return;
-    json_t *body = json_from_event(&(struct event){TOPIC_SETPOINT, "", json_text_at(listing->build, "build"), .setpoint = &entry->setpoint});
+    json_t *body = json_from_event(&(struct event){
+        TOPIC_SETPOINT, "", json_text_at(listing->build, "build"), .setpoint = &entry->setpoint});
     print_line(listing->file, "setpoint", body);
     json_decref(body);
 }
 
-static bool print_events(sqlite3 *database, const json_t *build, const struct request *request, FILE *file, struct error *err)
+static bool print_events(sqlite3 *database, const json_t *build, const struct request *request,
+                         FILE *file, struct error *err)
 {
-    json_t *events = recorded_events(database, json_integer_value(json_object_get(build, "id")), err);
+    json_t *events =
+        recorded_events(database, json_integer_value(json_object_get(build, "id")), err);
     size_t index = 0;
     json_t *event = NULL;
     json_array_foreach (events, index, event) {
@@ -118,17 +127,20 @@ static bool print_events(sqlite3 *database, const json_t *build, const struct re
         json_object_set(body, "unix_time", json_object_get(event, "time"));
         print_line(file, json_text_at(event, "kind"), body);
     }
-    bool ok = events && play_build(database, build, print_setpoint, &(struct listing){file, build}, err);
+    bool ok =
+        events && play_build(database, build, print_setpoint, &(struct listing){file, build}, err);
     json_decref(events);
     return ok;
 }
 
-static bool print_job(sqlite3 *database, const json_t *build, const struct request *request, FILE *file, struct error *err)
+static bool print_job(sqlite3 *database, const json_t *build, const struct request *request,
+                      FILE *file, struct error *err)
 {
     return fputs(json_text_at(build, "job"), file) >= 0 || fail(err, "cannot write the job");
 }
 
-static bool print_model(sqlite3 *database, const json_t *build, const struct request *request, FILE *file, struct error *err)
+static bool print_model(sqlite3 *database, const json_t *build, const struct request *request,
+                        FILE *file, struct error *err)
 {
     size_t size = 0;
     void *bytes = recorded_model(database, json_text_at(build, "model"), &size);
@@ -142,9 +154,11 @@ static bool print_model(sqlite3 *database, const json_t *build, const struct req
 static const struct {
     const char *name;
     bool (*run)(sqlite3 *, const json_t *, const struct request *, FILE *, struct error *);
-} actions[] = {{"export", export_run}, {"events", print_events}, {"job", print_job}, {"model", print_model}};
+} actions[] = {
+    {"export", export_run}, {"events", print_events}, {"job", print_job}, {"model", print_model}};
 
-static bool act(sqlite3 *database, struct operands words, const struct request *request, FILE *file, struct error *err)
+static bool act(sqlite3 *database, struct operands words, const struct request *request, FILE *file,
+                struct error *err)
 {
     if (words.count == 0 || (words.count == 1 && strcmp(words.at[0], "list") == 0))
         return list(database, request, file, err);
@@ -166,18 +180,21 @@ bool command_builds(int argc, char **argv, struct error *err)
     const struct option_spec options[] = {
         STATE_OPTION(&request.folder),
         MACHINE_OPTION(&request.machine, "Only this machine's builds"),
-        {"measured", 0, NULL, "Export the measurements as the outputs, to train on", option_flag, &request.wants_measured},
+        {"measured", 0, NULL, "Export the measurements as the outputs, to train on", option_flag,
+         &request.wants_measured},
         OUTPUT_OPTION(&request.output_path),
         JSON_OPTION(&request.as_json),
         {0}};
     struct operands words = options_parse(
-        &(struct usage){"[list]\nexport|events|job|model BUILD",
-                        "List the recorded builds, or take something from one. BUILD is an id, a name, or last.\v"
-                        "export writes a run, with the recorded predictions as its outputs; events writes "
-                        "the alerts, commands and setpoints as lines of JSON; job and model write the files "
-                        "that the build ran with.\n\n"
-                        "Example:\n  meltwin builds export last --machine m1 -o run.csv",
-                        0, 2, options},
+        &(struct usage){
+            "[list]\nexport|events|job|model BUILD",
+            "List the recorded builds, or take something from one. BUILD is an id, a name, or "
+            "last.\v"
+            "export writes a run, with the recorded predictions as its outputs; events writes "
+            "the alerts, commands and setpoints as lines of JSON; job and model write the files "
+            "that the build ran with.\n\n"
+            "Example:\n  meltwin builds export last --machine m1 -o run.csv",
+            0, 2, options},
         argc, argv);
 
     struct output_file output;

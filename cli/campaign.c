@@ -13,7 +13,8 @@ bool run_campaign(const struct plan *plan, const char *folder, int threads, stru
 {
     struct progress progress = progress_begin("simulating");
     progress.is_wanted |= cluster_size() > 1; /* mpirun puts a pipe before the terminal */
-    bool ok = campaign_run(&(struct campaign){*plan, folder, threads, progress_show, &progress}, err);
+    bool ok =
+        campaign_run(&(struct campaign){*plan, folder, threads, progress_show, &progress}, err);
     progress_end(&progress);
     return ok;
 }
@@ -37,7 +38,13 @@ bool command_campaign(int argc, char **argv, struct error *err)
          "random: shapes to train on (the default); unseen: other shapes, to test on; paper: the "
          "27 runs of the paper",
          option_choice, &design, .words = design_names},
-        {"builds", 'n', "COUNT", "How many random builds (100)", option_count, &plan.builds, {1, 1e5}},
+        {"builds",
+         'n',
+         "COUNT",
+         "How many random builds (100)",
+         option_count,
+         &plan.builds,
+         {1, 1e5}},
         PLAN_OPTIONS(plan),
         THREADS_OPTION(&threads),
         {0}};

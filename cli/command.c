@@ -3,7 +3,8 @@
 #include <stdarg.h>
 #include <string.h>
 
-bool dispatch(const struct subcommand *list, const char *about, const char *example, int argc, char **argv, struct error *err)
+bool dispatch(const struct subcommand *list, const char *about, const char *example, int argc,
+              char **argv, struct error *err)
 {
     const char *wanted = argc > 1 ? argv[1] : "";
     for (const struct subcommand *entry = list; entry->name; entry++)
@@ -18,13 +19,15 @@ bool dispatch(const struct subcommand *list, const char *about, const char *exam
     if (strcmp(wanted, "--version") == 0 || strcmp(wanted, "-V") == 0)
         return puts("meltwin " MELTWIN_VERSION) >= 0;
 
-    bool asked = strcmp(wanted, "--help") == 0 || strcmp(wanted, "-h") == 0 || strcmp(wanted, "help") == 0;
+    bool asked =
+        strcmp(wanted, "--help") == 0 || strcmp(wanted, "-h") == 0 || strcmp(wanted, "help") == 0;
     FILE *file = asked ? stdout : stderr;
     fprintf(file, "Usage: %s COMMAND [OPTION...]\n%s\n\n", argv[0], about);
     for (const struct subcommand *entry = list; entry->name; entry++)
         fprintf(file, "  %-10s%s\n", entry->name, entry->about);
     fprintf(file, "\nEach command has --help.\n\nExample:\n  %s\n", example);
-    return asked || (*wanted ? refuse(err, "there is no command \"%s\"", wanted) : refuse(err, "expected a command"));
+    return asked || (*wanted ? refuse(err, "there is no command \"%s\"", wanted)
+                             : refuse(err, "expected a command"));
 }
 
 bool read_job(const char *path, struct job *job, struct error *err)

@@ -22,7 +22,8 @@ void comparison_add_row(void *context, const struct row *row)
     comparison->truths = make_room(comparison->truths, &comparison->capacity, comparison->count + 1,
                                    sizeof *comparison->truths);
     struct truth *truth = &comparison->truths[comparison->count++];
-    truth->is_settled = comparison->was_lit && input[T_S] - comparison->lit_since_s > SETTLING_TICKS * TICK_S - 1e-6;
+    truth->is_settled = comparison->was_lit &&
+                        input[T_S] - comparison->lit_since_s > SETTLING_TICKS * TICK_S - 1e-6;
     for (int i = 0; i < OUTPUT_COUNT; i++)
         truth->output[i] = (float)row->output[i];
 }
@@ -38,7 +39,8 @@ static void print_beside(struct comparison *comparison, const json_t *prediction
         puts("   (each: twin / truth)");
     }
     comparison->has_heading = true;
-    printf("%8.2f s %8.0f", json_number_at(prediction, "t_s"), json_number_at(prediction, "power_w"));
+    printf("%8.2f s %8.0f", json_number_at(prediction, "t_s"),
+           json_number_at(prediction, "power_w"));
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         double predicted = json_number_at(prediction, output_quantities[i].name);
         int decimals = i == PEAK_TEMP_C ? 0 : 2;
@@ -60,8 +62,10 @@ static const struct truth *score_prediction(struct comparison *comparison, const
         char high[32];
         snprintf(low, sizeof low, "%s_low", output_quantities[i].name);
         snprintf(high, sizeof high, "%s_high", output_quantities[i].name);
-        score_add(&comparison->scores[i], truth->output[i], json_number_at(prediction, output_quantities[i].name),
-                  (struct range){json_number_at(prediction, low), json_number_at(prediction, high)});
+        score_add(
+            &comparison->scores[i], truth->output[i],
+            json_number_at(prediction, output_quantities[i].name),
+            (struct range){json_number_at(prediction, low), json_number_at(prediction, high)});
     }
     return truth;
 }

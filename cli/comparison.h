@@ -4,9 +4,21 @@
 #include "cli/messages.h"
 #include "models/training/score.h"
 
-#define COMPARE_OPTIONS(wanted, period_s) \
-    {"compare", 0, NULL, "Show the predictions beside the truth, with alerts and setpoints, and the errors at the end", option_flag, wanted}, \
-    {"every", 0, "SECONDS", "Of the machine's time, between compared lines (1)", option_number, period_s, {0, 1e6}}
+#define COMPARE_OPTIONS(wanted, period_s)                                                          \
+    {"compare",                                                                                    \
+     0,                                                                                            \
+     NULL,                                                                                         \
+     "Show the predictions beside the truth, with alerts and setpoints, and the errors at the "    \
+     "end",                                                                                        \
+     option_flag,                                                                                  \
+     wanted},                                                                                      \
+    {                                                                                              \
+        "every", 0, "SECONDS", "Of the machine's time, between compared lines (1)", option_number, \
+            period_s,                                                                              \
+        {                                                                                          \
+            0, 1e6                                                                                 \
+        }                                                                                          \
+    }
 
 /* Start it as {period_s}. Rows are numbered from 0, as their seq is. */
 struct comparison {

@@ -9,8 +9,8 @@ static void print_alerts(const json_t *alerts)
     size_t index = 0;
     const json_t *alert = NULL;
     json_array_foreach (alerts, index, alert) {
-        printf("  alert        %s (%s, %s): ", json_text_at(alert, "name"), json_text_at(alert, "severity"),
-               json_text_at(alert, "state"));
+        printf("  alert        %s (%s, %s): ", json_text_at(alert, "name"),
+               json_text_at(alert, "severity"), json_text_at(alert, "state"));
         print_text(stdout, json_text_at(alert, "text"));
         putchar('\n');
     }
@@ -38,8 +38,8 @@ static void print_machine(const char *name, const json_t *machine)
     print_labelled("targets", json_object_get(machine, "targets"));
     print_labelled("setpoint", json_object_get(machine, "setpoint"));
     if (strcmp(json_text_at(calibration, "state"), "none") != 0)
-        printf("  calibration  absorptivity %.3f, %s\n", json_number_at(calibration, "absorptivity"),
-               json_text_at(calibration, "state"));
+        printf("  calibration  absorptivity %.3f, %s\n",
+               json_number_at(calibration, "absorptivity"), json_text_at(calibration, "state"));
     print_alerts(json_object_get(machine, "alerts"));
 }
 
@@ -49,8 +49,9 @@ static void print_reply(json_t *reply)
         puts(json_text_at(reply, "done"));
     if (!json_object_get(reply, "machines"))
         return;
-    printf("meltwind %s: %.0f samples taken, %.0f messages dropped\n", json_text_at(reply, "version"),
-           json_number_at(reply, "samples"), json_number_at(reply, "dropped"));
+    printf("meltwind %s: %.0f samples taken, %.0f messages dropped\n",
+           json_text_at(reply, "version"), json_number_at(reply, "samples"),
+           json_number_at(reply, "dropped"));
     const char *name = NULL;
     json_t *machine = NULL;
     json_object_foreach (json_object_get(reply, "machines"), name, machine)
@@ -58,7 +59,8 @@ static void print_reply(json_t *reply)
 }
 
 /* The files are read here, since the daemon may be on another host. */
-static bool attach_files(json_t *request, const char *job_path, const char *toolpath, struct error *err)
+static bool attach_files(json_t *request, const char *job_path, const char *toolpath,
+                         struct error *err)
 {
     struct job job;
     if (!read_job(job_path, &job, err))
@@ -72,7 +74,8 @@ static bool attach_files(json_t *request, const char *job_path, const char *tool
     if (!toolpath)
         return true;
     struct input_file input;
-    const struct path *path = open_input(&input, toolpath, &job, err) ? input_path(&input, err) : NULL;
+    const struct path *path =
+        open_input(&input, toolpath, &job, err) ? input_path(&input, err) : NULL;
     bool ok = path && (path->count <= MOST_LOADED_MOVES ||
                        refuse(err, "%s has %zu moves, and the daemon takes at most %d", toolpath,
                               path->count, MOST_LOADED_MOVES));
@@ -105,22 +108,29 @@ bool command_ctl(int argc, char **argv, struct error *err)
         KEY_OPTIONS(client),
         {"job", 'j', "FILE", "For load: the next build's job", option_text, &job_path},
         {"toolpath", 0, "FILE", "For load: its path, to look ahead on", option_text, &toolpath},
-        {"timeout", 0, "SECONDS", "To wait for an answer (5)", option_number, &client.patience_s, {0.01, 3600}},
+        {"timeout",
+         0,
+         "SECONDS",
+         "To wait for an answer (5)",
+         option_number,
+         &client.patience_s,
+         {0.01, 3600}},
         JSON_OPTION(&as_json),
         {0}};
     struct operands words = options_parse(
-        &(struct usage){"COMMAND [MACHINE] [ARGUMENT...]",
-                        "Talk to the daemon.\v"
-                        "Commands:\n"
-                        "  status [MACHINE]                 its state and its standing alerts\n"
-                        "  target MACHINE OUTPUT=VALUE...   what to hold; a value of none clears it\n"
-                        "  set MACHINE KEY=VALUE...         bands, bounds, slew rates and sensors\n"
-                        "  load MACHINE                     with --job and --toolpath, for next builds\n"
-                        "  arm MACHINE, disarm MACHINE      whether controllers may act on setpoints\n"
-                        "  ack MACHINE [ALERT]              acknowledge one alert, or all\n"
-                        "  shelve MACHINE ALERT [SECONDS]   silence it for a time (600; 0 ends that)\n\n"
-                        "Example:\n  meltwin ctl target m1 depth_mm=1.2",
-                        1, INT_MAX, options},
+        &(struct usage){
+            "COMMAND [MACHINE] [ARGUMENT...]",
+            "Talk to the daemon.\v"
+            "Commands:\n"
+            "  status [MACHINE]                 its state and its standing alerts\n"
+            "  target MACHINE OUTPUT=VALUE...   what to hold; a value of none clears it\n"
+            "  set MACHINE KEY=VALUE...         bands, bounds, slew rates and sensors\n"
+            "  load MACHINE                     with --job and --toolpath, for next builds\n"
+            "  arm MACHINE, disarm MACHINE      whether controllers may act on setpoints\n"
+            "  ack MACHINE [ALERT]              acknowledge one alert, or all\n"
+            "  shelve MACHINE ALERT [SECONDS]   silence it for a time (600; 0 ends that)\n\n"
+            "Example:\n  meltwin ctl target m1 depth_mm=1.2",
+            1, INT_MAX, options},
         argc, argv);
     if ((job_path || toolpath) && strcmp(words.at[0], "load") != 0)
         return refuse(err, "--job and --toolpath go with load");

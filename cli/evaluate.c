@@ -10,8 +10,9 @@ bool command_evaluate(int argc, char **argv, struct error *err)
     const char *output_path = NULL;
     bool as_json = false;
     int threads = crew_cores();
-    const struct option_spec options[] = {JOB_OPTION(&job_path), MODEL_OPTION(&model_path), OUTPUT_OPTION(&output_path),
-                                          JSON_OPTION(&as_json), THREADS_OPTION(&threads), {0}};
+    const struct option_spec options[] = {JOB_OPTION(&job_path),       MODEL_OPTION(&model_path),
+                                          OUTPUT_OPTION(&output_path), JSON_OPTION(&as_json),
+                                          THREADS_OPTION(&threads),    {0}};
     struct operands runs = options_parse(
         &(struct usage){"RUN...",
                         "Score a model against the true outputs in runs, on ticks where the laser "

@@ -14,7 +14,8 @@ static void print_as_json(FILE *file, const char *format, const struct path_summ
     json_t *bounds = summary->on_time_s > 0 ? json_object() : json_null();
     for (int axis = 0; axis < 3 && summary->on_time_s > 0; axis++) {
         struct range lit = summary->lit_mm[axis];
-        json_object_set_new(bounds, axis_names[axis], json_pack("[ff]", tidy(lit.low), tidy(lit.high)));
+        json_object_set_new(bounds, axis_names[axis],
+                            json_pack("[ff]", tidy(lit.low), tidy(lit.high)));
     }
     print_json(file, json_pack("{ss sf sf sf sf so}", "format", format, "duration_s",
                                tidy(summary->duration_s), "on_time_s", tidy(summary->on_time_s),

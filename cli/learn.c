@@ -38,7 +38,8 @@ bool command_learn(int argc, char **argv, struct error *err)
     const struct option_spec options[] = {
         JOB_OPTION(&job_path),
         MODEL_OUTPUT_OPTION(&model_path),
-        {"runs", 0, "FOLDER", "Where the runs are kept (the model's name with .runs)", option_text, &folder},
+        {"runs", 0, "FOLDER", "Where the runs are kept (the model's name with .runs)", option_text,
+         &folder},
         {"builds", 'n', "COUNT", "Builds to train on (300)", option_count, &plan.builds, {2, 1e5}},
         PLAN_OPTIONS(plan),
         FIT_OPTIONS(request),
@@ -58,7 +59,8 @@ bool command_learn(int argc, char **argv, struct error *err)
         return false;
     struct plan test_plan = plan;
     test_plan.design = DESIGN_UNSEEN;
-    test_plan.builds = (int)clamp(ceil((double)plan.builds / BUILDS_PER_TEST_BUILD), FEWEST_TEST_BUILDS, MOST_TEST_BUILDS);
+    test_plan.builds = (int)clamp(ceil((double)plan.builds / BUILDS_PER_TEST_BUILD),
+                                  FEWEST_TEST_BUILDS, MOST_TEST_BUILDS);
 
     char *runs_folder = allocate_text(folder ? "%s" : "%s.runs", folder ? folder : model_path);
     struct operands training = {0};

@@ -45,7 +45,8 @@ void print_quantities(FILE *file, const json_t *body)
 {
     for (int i = FIRST_SETTING; i < INPUT_COUNT; i++)
         if (!isnan(json_number_at(body, input_quantities[i].name)))
-            fprintf(file, " %s=%.4g", input_quantities[i].name, json_number_at(body, input_quantities[i].name));
+            fprintf(file, " %s=%.4g", input_quantities[i].name,
+                    json_number_at(body, input_quantities[i].name));
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (!isnan(json_number_at(body, output_quantities[i].name)))
             fprintf(file, " %s=%.*f", output_quantities[i].name, i == PEAK_TEMP_C ? 0 : 2,

@@ -13,7 +13,8 @@ static bool plan(const struct planning *planning, const char *output_path, struc
     bool ok = plan_power(planning, &planned, &missed_s, err);
     progress_end(planning->context);
     ok = ok && output_open(&output, output_path, err) &&
-         output_close(&output, gcode_write(output.stream, &planned, &planning->job->toolpath, err), err);
+         output_close(&output, gcode_write(output.stream, &planned, &planning->job->toolpath, err),
+                      err);
     if (ok && missed_s > 0)
         remark("for %.1f of its %.1f lit seconds, no allowed power meets the targets", missed_s,
                path_summarise(&planned).on_time_s);
@@ -27,18 +28,18 @@ bool command_plan(int argc, char **argv, struct error *err)
     const char *job_path = NULL;
     const char *model_path = NULL;
     const char *output_path = NULL;
-    const struct option_spec options[] = {
-        SETTING_OPTIONS(&settings, "power_w=200:900"),
-        JOB_OPTION(&job_path),
-        MODEL_OPTION(&model_path),
-        OUTPUT_OPTION(&output_path),
-        {0}};
+    const struct option_spec options[] = {SETTING_OPTIONS(&settings, "power_w=200:900"),
+                                          JOB_OPTION(&job_path),
+                                          MODEL_OPTION(&model_path),
+                                          OUTPUT_OPTION(&output_path),
+                                          {0}};
     struct operands operands = options_parse(
-        &(struct usage){"INPUT",
-                        "Write G-code that follows a toolpath with the power scheduled to hold the "
-                        "targets, for a machine that takes no live setpoints.\v"
-                        "Example:\n  meltwin plan wall.gcode --target depth_mm=1.2 -o planned.gcode",
-                        1, 1, options},
+        &(struct usage){
+            "INPUT",
+            "Write G-code that follows a toolpath with the power scheduled to hold the "
+            "targets, for a machine that takes no live setpoints.\v"
+            "Example:\n  meltwin plan wall.gcode --target depth_mm=1.2 -o planned.gcode",
+            1, 1, options},
         argc, argv);
     if (!machine_settings_have_target(&settings))
         return refuse(err, "there is nothing to hold; give a target, as in --target depth_mm=1.2");

@@ -70,32 +70,76 @@ bool command_plant(int argc, char **argv, struct error *err)
     const char *output_path = NULL;
     const struct option_spec options[] = {
         JOB_OPTION(&job_path),
-        {"output", 'o', "FILE", "Write the true run here instead of to standard output", option_text, &output_path},
+        {"output", 'o', "FILE", "Write the true run here instead of to standard output",
+         option_text, &output_path},
         MACHINE_OPTION(&live.machine, "The machine to speak as (m1)"),
         BUILD_OPTION(&live.build),
         TELEMETRY_OPTION(client),
         PUBLISH_OPTION(client),
         KEY_OPTIONS(client),
         {"speed", 0, "X", "Times real time (1)", option_number, &live.speed, {0.01, 1e6}},
-        {"lockstep", 0, NULL, "Wait for each answer instead of for the clock, so that runs repeat exactly", option_flag, &live.in_lockstep},
-        {"absorptivity-scale", 0, "X", "Times the job's absorptivity (1)", option_number, &settings.absorptivity_scale, {0.1, 3}},
-        {"noise", 0, "CELSIUS", "The pyrometer's standard deviation (15)", option_number, &settings.noise_c, {0, 1000}},
-        {"delay", 0, "SECONDS", "The pyrometer's delay (0.03)", option_number, &settings.delay_s, {0, LONGEST_DELAY_TICKS * TICK_S}},
+        {"lockstep", 0, NULL,
+         "Wait for each answer instead of for the clock, so that runs repeat exactly", option_flag,
+         &live.in_lockstep},
+        {"absorptivity-scale",
+         0,
+         "X",
+         "Times the job's absorptivity (1)",
+         option_number,
+         &settings.absorptivity_scale,
+         {0.1, 3}},
+        {"noise",
+         0,
+         "CELSIUS",
+         "The pyrometer's standard deviation (15)",
+         option_number,
+         &settings.noise_c,
+         {0, 1000}},
+        {"delay",
+         0,
+         "SECONDS",
+         "The pyrometer's delay (0.03)",
+         option_number,
+         &settings.delay_s,
+         {0, LONGEST_DELAY_TICKS * TICK_S}},
         {"gain", 0, "X", "The pyrometer's gain (1)", option_number, &settings.gain, {0.01, 10}},
-        {"offset", 0, "CELSIUS", "What the pyrometer adds (0)", option_number, &settings.offset_c, {-2000, 2000}},
-        {"saturation", 0, "CELSIUS", "The pyrometer's highest reading", option_number, &settings.saturation_c, {0, 1e5}},
-        {"fault", 0, "KIND@SECONDS", "loss@T=0.15 of the power, fouling@T=0.01 a minute, a frozen@T pyrometer, or a dead link@T", option_fault, &settings},
-        {"ramp", 0, "W/S", "When setpoints stop, ramp to the programmed power (0 holds the last)", option_number, &settings.ramp_w_s, {0, 1e6}},
-        {"obey-speed", 0, NULL, "Take the speed from setpoints as well as the power", option_flag, &settings.obeys_speed},
+        {"offset",
+         0,
+         "CELSIUS",
+         "What the pyrometer adds (0)",
+         option_number,
+         &settings.offset_c,
+         {-2000, 2000}},
+        {"saturation",
+         0,
+         "CELSIUS",
+         "The pyrometer's highest reading",
+         option_number,
+         &settings.saturation_c,
+         {0, 1e5}},
+        {"fault", 0, "KIND@SECONDS",
+         "loss@T=0.15 of the power, fouling@T=0.01 a minute, a frozen@T pyrometer, or a dead "
+         "link@T",
+         option_fault, &settings},
+        {"ramp",
+         0,
+         "W/S",
+         "When setpoints stop, ramp to the programmed power (0 holds the last)",
+         option_number,
+         &settings.ramp_w_s,
+         {0, 1e6}},
+        {"obey-speed", 0, NULL, "Take the speed from setpoints as well as the power", option_flag,
+         &settings.obeys_speed},
         COMPARE_OPTIONS(&showing.compares, &showing.comparison.period_s),
         SEED_OPTION(&settings.seed),
         {0}};
     struct operands operands = options_parse(
-        &(struct usage){"INPUT",
-                        "Be a machine: follow a toolpath with the finite-element solver, send the "
-                        "daemon telemetry with a pyrometer's readings, and obey armed setpoints.\v"
-                        "Example:\n  meltwin plant wall.gcode --machine m1 --fault loss@20 -o truth.csv",
-                        1, 1, options},
+        &(struct usage){
+            "INPUT",
+            "Be a machine: follow a toolpath with the finite-element solver, send the "
+            "daemon telemetry with a pyrometer's readings, and obey armed setpoints.\v"
+            "Example:\n  meltwin plant wall.gcode --machine m1 --fault loss@20 -o truth.csv",
+            1, 1, options},
         argc, argv);
 
     char *build = new_build_name(operands.at[0]);
@@ -109,7 +153,8 @@ bool command_plant(int argc, char **argv, struct error *err)
               output_open(&output, output_path, err);
     if (ok) {
         showing.file = showing.compares && !output_path ? NULL : output.stream;
-        ok = output_close(&output, run(&live, plant_of(&settings, &job, path), &client, &showing, err), err);
+        ok = output_close(&output,
+                          run(&live, plant_of(&settings, &job, path), &client, &showing, err), err);
     }
     input_close(&input);
     client_release(&client);

@@ -35,7 +35,8 @@ static bool replay_and_compare(struct replay *replay, double period_s, struct in
     replay->context = &comparing;
     bool ok = client_subscribe(client, TOPIC_COUNT, replay->machine, err) &&
               client_await_publisher(client, err) && replay_run(replay, input, client, err);
-    while (ok && comparing.comparison.answered < comparing.comparison.count && take_message(&comparing, patience_s))
+    while (ok && comparing.comparison.answered < comparing.comparison.count &&
+           take_message(&comparing, patience_s))
         continue;
     comparison_finish(&comparing.comparison);
     return ok;
@@ -51,7 +52,13 @@ bool command_replay(int argc, char **argv, struct error *err)
     const struct option_spec options[] = {
         MACHINE_OPTION(&replay.machine, "The machine to speak as (m1)"),
         BUILD_OPTION(&replay.build),
-        {"speed", 0, "X", "Times real time (1); 0 is as fast as the daemon can take it", option_number, &replay.speed, {0, 1e12}},
+        {"speed",
+         0,
+         "X",
+         "Times real time (1); 0 is as fast as the daemon can take it",
+         option_number,
+         &replay.speed,
+         {0, 1e12}},
         JOB_OPTION(&job_path),
         TELEMETRY_OPTION(client),
         COMPARE_OPTIONS(&compares, &period_s),

@@ -85,12 +85,12 @@ static void print_as_json(FILE *file, const struct score scores[OUTPUT_COUNT])
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         struct figures f = score_figures(&scores[i]);
         if (f.count > 0)
-            json_object_set_new(
-                all, output_quantities[i].name,
-                json_pack("{sI so so so so so so}", "ticks", (json_int_t)f.count, "r2", number(f.r2),
-                          "rmse", number(f.rmse), "mae", number(f.mae), "mape_percent",
-                          number(f.mape_percent), "mean_error_percent", number(f.mean_error_percent),
-                          "coverage_percent", number(f.coverage_percent)));
+            json_object_set_new(all, output_quantities[i].name,
+                                json_pack("{sI so so so so so so}", "ticks", (json_int_t)f.count,
+                                          "r2", number(f.r2), "rmse", number(f.rmse), "mae",
+                                          number(f.mae), "mape_percent", number(f.mape_percent),
+                                          "mean_error_percent", number(f.mean_error_percent),
+                                          "coverage_percent", number(f.coverage_percent)));
     }
     print_json(file, all);
 }

@@ -4,8 +4,11 @@
 #include "daemon/machine_settings.h"
 #include "proto/base/options.h"
 
-#define SETTING_OPTIONS(settings, example) \
-    {"target", 't', "OUTPUT=VALUE", "What the pool should be; it may be repeated", option_target, settings}, \
-    {"set", 0, "KEY=VALUE", "A machine's setting, such as " example, option_setting, settings}
+#define SETTING_OPTIONS(settings, example)                                                       \
+    {"target",      't',     "OUTPUT=VALUE", "What the pool should be; it may be repeated",      \
+     option_target, settings},                                                                   \
+    {                                                                                            \
+        "set", 0, "KEY=VALUE", "A machine's setting, such as " example, option_setting, settings \
+    }
 
 option_reader option_target, option_setting;

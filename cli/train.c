@@ -37,8 +37,9 @@ static void report(const struct network_shape *shape, const struct training *tra
            training->dropout, result.validation_loss, result.epochs);
 }
 
-struct model *train_and_save(struct fit_request request, const struct job *job, struct operands runs,
-                             int threads, const char *model_path, struct error *err)
+struct model *train_and_save(struct fit_request request, const struct job *job,
+                             struct operands runs, int threads, const char *model_path,
+                             struct error *err)
 {
     /* Better to learn now than after the training that the model cannot be saved. */
     struct output_file trial;
@@ -70,14 +71,15 @@ bool command_train(int argc, char **argv, struct error *err)
     const char *model_path = "model.safetensors";
     bool without_field = false;
     int threads = crew_cores();
-    const struct option_spec options[] = {
-        JOB_OPTION(&job_path),
-        MODEL_OUTPUT_OPTION(&model_path),
-        FIT_OPTIONS(request),
-        {"no-field", 0, NULL, "Use only power and motion, not the heat field", option_flag, &without_field},
-        SEED_OPTION(&request.training.seed),
-        THREADS_OPTION(&threads),
-        {0}};
+    const struct option_spec options[] = {JOB_OPTION(&job_path),
+                                          MODEL_OUTPUT_OPTION(&model_path),
+                                          FIT_OPTIONS(request),
+                                          {"no-field", 0, NULL,
+                                           "Use only power and motion, not the heat field",
+                                           option_flag, &without_field},
+                                          SEED_OPTION(&request.training.seed),
+                                          THREADS_OPTION(&threads),
+                                          {0}};
     struct operands runs = options_parse(
         &(struct usage){"RUN...",
                         "Train a network on runs, holding a tenth of them out. The job of NAME.csv "

@@ -14,7 +14,8 @@ static bool is_due(json_t *shown, const struct received *message, double period_
 
 static void print_as_json(const struct received *message)
 {
-    json_t *line = json_pack("{ss ss}", "topic", topic_names[message->topic], "machine", message->machine);
+    json_t *line =
+        json_pack("{ss ss}", "topic", topic_names[message->topic], "machine", message->machine);
     json_object_update_missing(line, message->body);
     json_dumpf(line, stdout, JSON_COMPACT | JSON_REAL_PRECISION(16));
     putchar('\n');
@@ -34,7 +35,13 @@ bool command_watch(int argc, char **argv, struct error *err)
         KEY_OPTIONS(client),
         MACHINE_OPTION(&machine, "Only this machine"),
         {"alerts", 0, NULL, "Only alerts", option_flag, &only_alerts},
-        {"every", 0, "SECONDS", "At most one prediction and setpoint of a machine in this time", option_number, &period_s, {0, 1e6}},
+        {"every",
+         0,
+         "SECONDS",
+         "At most one prediction and setpoint of a machine in this time",
+         option_number,
+         &period_s,
+         {0, 1e6}},
         {"count", 'n', "LINES", "Stop after this many", option_count, &count, {1, 2e9}},
         {"json", 0, NULL, "Print each message as a line of JSON", option_flag, &as_json},
         {0}};

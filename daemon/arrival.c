@@ -10,7 +10,8 @@ static const uint64_t restarted_seq = 100;
 
 static const double same_place_mm = 1, costly_gap_s = 2.5, costly_distance_mm = 50;
 
-static bool is_late(const struct build_progress *now, const struct telemetry *telemetry, double behind_s)
+static bool is_late(const struct build_progress *now, const struct telemetry *telemetry,
+                    double behind_s)
 {
     if (behind_s == 0)
         return telemetry->has_seq && telemetry->seq == now->seq;
@@ -43,8 +44,11 @@ struct arrival arrival_of(const struct machine *machine, const struct telemetry 
     }
     *t_s -= arrival.clock_offset_s;
     arrival.is_costly = -arrival.behind_s > costly_gap_s ||
-                        (arrival.sample.input[POWER_W] > 0 && vec3_distance(at, sample_position(&now->latest)) > costly_distance_mm);
-    /* One sample with a wild time must not end a build, so it takes a second to confirm the pause. */
-    bool has_been_dark = now->latest.input[T_S] - now->lit_t_s > machine->settings.build_ends_after_s;
+                        (arrival.sample.input[POWER_W] > 0 &&
+                         vec3_distance(at, sample_position(&now->latest)) > costly_distance_mm);
+    /* One sample with a wild time must not end a build, so it takes a second to confirm the pause.
+     */
+    bool has_been_dark =
+        now->latest.input[T_S] - now->lit_t_s > machine->settings.build_ends_after_s;
     return arrival.kind == ARRIVAL_NEXT && has_been_dark ? first : arrival;
 }

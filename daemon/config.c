@@ -9,8 +9,20 @@
 
 enum { LARGEST_CONFIG_BYTES = 4 << 20, MOST_SECTIONS = 4096 };
 
-#define TEXT(key, size) {"daemon", #key, &text_setting, offsetof(struct daemon_settings, key), {0, (size) - 1}}
-#define NUMBER(key, field, low, high) {"daemon", key, &number_setting, offsetof(struct daemon_settings, field), {low, high}}
+#define TEXT(key, size)                                                       \
+    {                                                                         \
+        "daemon", #key, &text_setting, offsetof(struct daemon_settings, key), \
+        {                                                                     \
+            0, (size)-1                                                       \
+        }                                                                     \
+    }
+#define NUMBER(key, field, low, high)                                            \
+    {                                                                            \
+        "daemon", key, &number_setting, offsetof(struct daemon_settings, field), \
+        {                                                                        \
+            low, high                                                            \
+        }                                                                        \
+    }
 
 static const struct setting daemon_table[] = {
     TEXT(telemetry, ENDPOINT_SIZE),
@@ -53,8 +65,8 @@ bool list_has(const char *list, const char *wanted)
     return false;
 }
 
-static void resolve_files(struct machine_settings *settings, const struct machine_settings *inherited,
-                          const char *config_path)
+static void resolve_files(struct machine_settings *settings,
+                          const struct machine_settings *inherited, const char *config_path)
 {
     if (strcmp(settings->model, inherited->model) != 0)
         disk_resolve(settings->model, PATH_SIZE, config_path);
@@ -62,7 +74,8 @@ static void resolve_files(struct machine_settings *settings, const struct machin
         disk_resolve(settings->job, PATH_SIZE, config_path);
 }
 
-static bool read_machine(const struct ini *section, struct machine_settings *settings, struct error *err)
+static bool read_machine(const struct ini *section, struct machine_settings *settings,
+                         struct error *err)
 {
     struct machine_settings inherited = *settings;
     if (!settings_apply(machine_setting_table, machine_setting_count, section, settings, err))
@@ -74,8 +87,9 @@ static bool read_machine(const struct ini *section, struct machine_settings *set
 static bool add_machine(struct config *config, const struct ini *section, struct error *err)
 {
     const char *name = section->entries->label;
-    bool is_usable = machine_name_check(name, strlen(name), err) &&
-                     (!config_machine(config, name) || refuse(err, "%s already has a section", name));
+    bool is_usable =
+        machine_name_check(name, strlen(name), err) &&
+        (!config_machine(config, name) || refuse(err, "%s already has a section", name));
     if (!is_usable)
         return ini_fault(section, err);
     struct configured_machine *machine = &config->machines[config->machine_count++];
@@ -135,7 +149,8 @@ bool config_parse(const char *text, const char *path, struct config *config, str
 {
     *config = (struct config){
         .daemon = {DEFAULT_TELEMETRY, DEFAULT_PUBLISH, DEFAULT_CONTROL, "127.0.0.1:7780",
-                   .retention = {NAN, NAN}, .most_machines = 256, .most_armed = 8, .idle_after_s = 21600},
+                   .retention = {NAN, NAN}, .most_machines = 256, .most_armed = 8,
+                   .idle_after_s = 21600},
         .any_machine = machine_settings_default(),
     };
     struct ini ini;
@@ -143,7 +158,8 @@ bool config_parse(const char *text, const char *path, struct config *config, str
     size_t sections = 1;
     for (int i = 0; i < ini.count; i++)
         sections += !ini.entries[i].key;
-    ok = ok && (sections <= MOST_SECTIONS || refuse(err, "%s has more than %d sections", path, MOST_SECTIONS));
+    ok = ok && (sections <= MOST_SECTIONS ||
+                refuse(err, "%s has more than %d sections", path, MOST_SECTIONS));
     config->machines = allocate(ok ? sections : 0, sizeof *config->machines);
     config->permissions = allocate(ok ? sections : 0, sizeof *config->permissions);
     for (int pass = 0; pass < 2; pass++)
@@ -165,13 +181,17 @@ static bool override(char *setting, size_t size, const char *text, struct error 
 }
 
 /* A machine whose section names its own file keeps it. */
-static bool override_files(struct config *config, const struct overrides *overrides, struct error *err)
+static bool override_files(struct config *config, const struct overrides *overrides,
+                           struct error *err)
 {
     const struct machine_settings before = config->any_machine;
     for (int i = -1; i < config->machine_count; i++) {
-        struct machine_settings *settings = i < 0 ? &config->any_machine : &config->machines[i].settings;
-        if ((strcmp(settings->model, before.model) == 0 && !override(settings->model, PATH_SIZE, overrides->model, err)) ||
-            (strcmp(settings->job, before.job) == 0 && !override(settings->job, PATH_SIZE, overrides->job, err)))
+        struct machine_settings *settings =
+            i < 0 ? &config->any_machine : &config->machines[i].settings;
+        if ((strcmp(settings->model, before.model) == 0 &&
+             !override(settings->model, PATH_SIZE, overrides->model, err)) ||
+            (strcmp(settings->job, before.job) == 0 &&
+             !override(settings->job, PATH_SIZE, overrides->job, err)))
             return false;
     }
     return true;
@@ -182,16 +202,18 @@ static bool check_exposure(const struct config *config, struct error *err)
     const struct daemon_settings *daemon = &config->daemon;
     if (*daemon->secret_key)
         return config->permission_count > 0 ||
-               refuse(err, "there is a secret_key but no [key NAME] section, so nobody could connect");
+               refuse(err,
+                      "there is a secret_key but no [key NAME] section, so nobody could connect");
     if (config->permission_count > 0)
         return refuse(err, "there are [key NAME] sections but no secret_key under [daemon]");
     const char *lists[] = {daemon->telemetry, daemon->connect, daemon->publish, daemon->control};
     for (int i = 0; i < COUNT_OF(lists); i++)
         for (char endpoint[ENDPOINT_SIZE]; list_next(&lists[i], endpoint, sizeof endpoint);)
             if (!endpoint_is_local(endpoint))
-                return refuse(err, "%s is not a loopback endpoint, so it needs CURVE: make keys with "
-                                   "`meltwin keygen`, then give secret_key under [daemon] and a [key "
-                                   "NAME] section for each peer",
+                return refuse(err,
+                              "%s is not a loopback endpoint, so it needs CURVE: make keys with "
+                              "`meltwin keygen`, then give secret_key under [daemon] and a [key "
+                              "NAME] section for each peer",
                               endpoint);
     return true;
 }
@@ -203,16 +225,17 @@ bool config_load(const struct overrides *overrides, struct config *config, struc
                                    : allocate_text("%s", "");
     char *state_folder = default_state_folder();
     struct daemon_settings *daemon = &config->daemon;
-    bool ok = text && config_parse(text, overrides->config ? overrides->config : "", config, err) &&
-              override(daemon->telemetry, ENDPOINT_SIZE, overrides->telemetry, err) &&
-              override(daemon->connect, LIST_SIZE, overrides->connect, err) &&
-              override(daemon->publish, ENDPOINT_SIZE, overrides->publish, err) &&
-              override(daemon->control, ENDPOINT_SIZE, overrides->control, err) &&
-              override(daemon->http, ENDPOINT_SIZE, overrides->http, err) &&
-              override(daemon->state_dir, PATH_SIZE, *daemon->state_dir ? NULL : state_folder, err) &&
-              override(daemon->state_dir, PATH_SIZE, overrides->state_dir, err) &&
-              override_files(config, overrides, err) && check_exposure(config, err) &&
-              (!*daemon->secret_key || key_pair_read(daemon->secret_key, &config->keys, err));
+    bool ok =
+        text && config_parse(text, overrides->config ? overrides->config : "", config, err) &&
+        override(daemon->telemetry, ENDPOINT_SIZE, overrides->telemetry, err) &&
+        override(daemon->connect, LIST_SIZE, overrides->connect, err) &&
+        override(daemon->publish, ENDPOINT_SIZE, overrides->publish, err) &&
+        override(daemon->control, ENDPOINT_SIZE, overrides->control, err) &&
+        override(daemon->http, ENDPOINT_SIZE, overrides->http, err) &&
+        override(daemon->state_dir, PATH_SIZE, *daemon->state_dir ? NULL : state_folder, err) &&
+        override(daemon->state_dir, PATH_SIZE, overrides->state_dir, err) &&
+        override_files(config, overrides, err) && check_exposure(config, err) &&
+        (!*daemon->secret_key || key_pair_read(daemon->secret_key, &config->keys, err));
     free(state_folder);
     free(text);
     return ok;
@@ -227,8 +250,8 @@ void config_release(struct config *config)
 bool config_may_replace(const struct config *next, const struct config *running, struct error *err)
 {
     for (const struct setting *s = daemon_table; s < daemon_table + COUNT_OF(daemon_table); s++)
-        if (s->type == &text_setting &&
-            strcmp((const char *)&next->daemon + s->offset, (const char *)&running->daemon + s->offset) != 0)
+        if (s->type == &text_setting && strcmp((const char *)&next->daemon + s->offset,
+                                               (const char *)&running->daemon + s->offset) != 0)
             return refuse(err, "%s can only change with a restart", s->key);
     return strcmp(next->keys.secret_key, running->keys.secret_key) == 0 ||
            refuse(err, "the secret key can only change with a restart");

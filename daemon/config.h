@@ -9,7 +9,8 @@
 enum { ENDPOINT_SIZE = 256, LIST_SIZE = 4000 };
 
 struct daemon_settings {
-    char telemetry[ENDPOINT_SIZE], publish[ENDPOINT_SIZE], control[ENDPOINT_SIZE], http[ENDPOINT_SIZE];
+    char telemetry[ENDPOINT_SIZE], publish[ENDPOINT_SIZE], control[ENDPOINT_SIZE],
+        http[ENDPOINT_SIZE];
     char connect[LIST_SIZE], http_hosts[LIST_SIZE];
     char state_dir[PATH_SIZE], secret_key[PATH_SIZE];
     struct retention retention;

@@ -73,7 +73,8 @@ void machine_forget_build(struct machine *machine)
     governor_restart(&machine->governor);
 }
 
-static void begin_build(struct machine *machine, const char *build, const struct setup *setup, struct twin *twin)
+static void begin_build(struct machine *machine, const char *build, const struct setup *setup,
+                        struct twin *twin)
 {
     char name[BUILD_SIZE];
     snprintf(name, sizeof name, "%s", build);
@@ -251,11 +252,13 @@ static void answer(struct machine *machine, const struct prediction *prediction,
         start_search(machine, &aim);
 }
 
-/* Not at start-up, when no reader has yet connected again, but with the next sample or the silence. */
+/* Not at start-up, when no reader has yet connected again, but with the next sample or the silence.
+ */
 static void announce_restart(struct machine *machine)
 {
     if (machine->was_armed && !machine->governor.is_armed)
-        panel_raise(&machine->panel, ALARM_DISARMED, "setpoints are advisory again, because the daemon restarted");
+        panel_raise(&machine->panel, ALARM_DISARMED,
+                    "setpoints are advisory again, because the daemon restarted");
     machine->was_armed = false;
 }
 
@@ -287,7 +290,8 @@ void machine_note_refusal(struct machine *machine, const struct error *why)
     machine->panel.alarms[ALARM_TELEMETRY_REFUSED].contrary_s = 0;
 }
 
-static void note_sample(struct machine *machine, const struct telemetry *telemetry, const struct arrival *arrival)
+static void note_sample(struct machine *machine, const struct telemetry *telemetry,
+                        const struct arrival *arrival)
 {
     struct build_progress *now = &machine->now;
     const struct sample *sample = &arrival->sample;
@@ -329,11 +333,14 @@ bool machine_take(struct machine *machine, const struct telemetry *telemetry, do
     announce_restart(machine);
     if (arrival.kind == ARRIVAL_CLOCK_RESET) {
         governor_restart(&machine->governor);
-        panel_raise(&machine->panel, ALARM_TELEMETRY_GAP,
-                    "the machine's clock went back by %.3g s; the twin carries on with the same part", arrival.behind_s);
+        panel_raise(
+            &machine->panel, ALARM_TELEMETRY_GAP,
+            "the machine's clock went back by %.3g s; the twin carries on with the same part",
+            arrival.behind_s);
     }
     struct prediction shadow = prediction;
-    step_shadow(machine, &arrival.sample, calibration_read(&machine->now.calibration, &arrival.sample), &shadow);
+    step_shadow(machine, &arrival.sample,
+                calibration_read(&machine->now.calibration, &arrival.sample), &shadow);
     if (result == TWIN_PREDICTED)
         answer(machine, &prediction, &shadow, arrival.kind == ARRIVAL_CLOCK_RESET);
     return true;
@@ -347,7 +354,8 @@ void machine_watch_clock(struct machine *machine, double host_s)
         return;
     announce_restart(machine);
     if (!machine->has_finished)
-        panel_raise(&machine->panel, ALARM_TELEMETRY_STALE, "no telemetry has come for %.1f s", silence_s);
+        panel_raise(&machine->panel, ALARM_TELEMETRY_STALE, "no telemetry has come for %.1f s",
+                    silence_s);
     if (!machine->awaits_build)
         governor_disarm(&machine->governor, &machine->panel, "the telemetry stopped");
 }
@@ -364,7 +372,8 @@ static void forget_calibration(struct machine *machine)
 bool machine_change_settings(struct machine *machine, const struct machine_settings *settings,
                              struct error *err)
 {
-    if (!machine_settings_check(settings, err) || !governor_check(settings, machine->next_setup.model, err))
+    if (!machine_settings_check(settings, err) ||
+        !governor_check(settings, machine->next_setup.model, err))
         return false;
 
     for (int i = 0; i < OUTPUT_COUNT; i++)
@@ -383,8 +392,9 @@ bool machine_change_settings(struct machine *machine, const struct machine_setti
 bool machine_arm(struct machine *machine, struct error *err)
 {
     if (!machine_settings_have_target(&machine->settings))
-        return refuse(err, "%s has no target; give it one first, as in: meltwin ctl target %s depth_mm=1.2",
-                      machine->name, machine->name);
+        return refuse(
+            err, "%s has no target; give it one first, as in: meltwin ctl target %s depth_mm=1.2",
+            machine->name, machine->name);
     if (panel_stands(&machine->panel, ALARM_TELEMETRY_STALE))
         return refuse(err, "the telemetry of %s is stale", machine->name);
     governor_arm(&machine->governor, &machine->panel);

@@ -27,7 +27,7 @@ struct build_progress {
     double clock_offset_s; /* the machine's clock less the twin's, which never goes back */
     double lit_t_s;        /* when it was last lit, or began */
     struct vec3 start;
-    struct sample latest;  /* on the twin's clock */
+    struct sample latest; /* on the twin's clock */
     struct prediction prediction;
     struct trail trail;
     struct calibration calibration;
@@ -50,7 +50,8 @@ struct machine {
 
     double heard_host_s, usual_silence_s;
     bool has_finished, was_recovered;
-    bool awaits_build; /* it was armed after its last build finished, so silence does not disarm it */
+    bool awaits_build; /* it was armed after its last build finished, so silence does not disarm it
+                        */
     bool was_armed;    /* before a restart, and that has yet to be announced */
     uint64_t late_count;
 };
@@ -60,8 +61,8 @@ struct machine *machine_create(const char *name, struct setup setup,
                                const struct machine_settings *settings, struct outlet outlet);
 void machine_destroy(struct machine *machine);
 
-/* For recovery: a cold part with the setup that the build had, to restore into; and then a note that
- * the next prediction follows a restart. */
+/* For recovery: a cold part with the setup that the build had, to restore into; and then a note
+ * that the next prediction follows a restart. */
 void machine_resume_build(struct machine *machine, const char *build, const struct setup *setup);
 void machine_note_recovery(struct machine *machine, double host_s);
 
@@ -71,7 +72,8 @@ void machine_forget_build(struct machine *machine);
 /* Whether a sample will take far longer than most: it starts a build, or ends a long gap. */
 bool machine_expects_cost(const struct machine *machine, const struct telemetry *telemetry);
 
-/* Changes nothing if the sample is refused. One that comes twice or late is counted and passed over. */
+/* Changes nothing if the sample is refused. One that comes twice or late is counted and passed
+ * over. */
 bool machine_take(struct machine *machine, const struct telemetry *telemetry, double host_s,
                   struct error *err);
 

@@ -5,15 +5,18 @@
 #include "proto/base/memory.h"
 #include "proto/base/text.h"
 
-#define KEY(key, type, field, low, high) \
-    {"machine", key, &type##_setting, offsetof(struct machine_settings, field), {low, high}, NULL}
-#define OUTPUT_KEYS(name, output, highest) \
-    KEY(name "_target", number, target[output], 0.001, highest), \
-    KEY(name "_band", range, band[output], 0, highest), \
-    KEY(name "_gain", number, sensor[output].gain, 0.01, 100), \
-    KEY(name "_offset", number, sensor[output].offset, -(highest), highest), \
-    KEY(name "_delay_s", number, sensor[output].delay_s, 0, 0.5), \
-    KEY(name "_valid", range, sensor[output].valid, -(highest), highest)
+#define KEY(key, type, field, low, high)                                                        \
+    {                                                                                           \
+        "machine", key, &type##_setting, offsetof(struct machine_settings, field), {low, high}, \
+            NULL                                                                                \
+    }
+#define OUTPUT_KEYS(name, output, highest)                                       \
+    KEY(name "_target", number, target[output], 0.001, highest),                 \
+        KEY(name "_band", range, band[output], 0, highest),                      \
+        KEY(name "_gain", number, sensor[output].gain, 0.01, 100),               \
+        KEY(name "_offset", number, sensor[output].offset, -(highest), highest), \
+        KEY(name "_delay_s", number, sensor[output].delay_s, 0, 0.5),            \
+        KEY(name "_valid", range, sensor[output].valid, -(highest), highest)
 
 const struct setting machine_setting_table[] = {
     KEY("power_w", range, bounds[0], 1, 1e5),
@@ -61,8 +64,9 @@ bool machine_settings_check(const struct machine_settings *settings, struct erro
         const char *name = output_quantities[i].name;
         int given = !isnan(s->gain) + !isnan(s->offset) + !isnan(s->delay_s) + !isnan(s->valid.low);
         if (given != 0 && given != 4)
-            return refuse(err, "a sensor is declared by all four of %s_gain, %s_offset, "
-                               "%s_delay_s and %s_valid",
+            return refuse(err,
+                          "a sensor is declared by all four of %s_gain, %s_offset, "
+                          "%s_delay_s and %s_valid",
                           name, name, name, name);
     }
     return true;
@@ -72,18 +76,20 @@ bool machine_settings_assign(struct machine_settings *settings, const char *assi
                              struct error *err)
 {
     struct machine_settings defaults = machine_settings_default();
-    return settings_assign(machine_setting_table, machine_setting_count - file_settings, assignment, settings,
-                           &defaults, err);
+    return settings_assign(machine_setting_table, machine_setting_count - file_settings, assignment,
+                           settings, &defaults, err);
 }
 
-bool machine_settings_aim(struct machine_settings *settings, const char *assignment, struct error *err)
+bool machine_settings_aim(struct machine_settings *settings, const char *assignment,
+                          struct error *err)
 {
     int length = (int)strcspn(assignment, "=");
     char *output = allocate_text("%.*s", length, assignment);
     char *for_target = allocate_text("%s_target%s", text_trim(output), assignment + length);
-    bool ok = output_named(text_trim(output)) >= 0
-                  ? machine_settings_assign(settings, for_target, err)
-                  : refuse(err, "\"%s\" is not an output; expected, for example, depth_mm=1.2", output);
+    bool ok =
+        output_named(text_trim(output)) >= 0
+            ? machine_settings_assign(settings, for_target, err)
+            : refuse(err, "\"%s\" is not an output; expected, for example, depth_mm=1.2", output);
     free(output);
     free(for_target);
     return ok;
@@ -97,7 +103,8 @@ char *machine_settings_text(const struct machine_settings *settings)
 bool machine_settings_parse(const char *text, struct machine_settings *settings, struct error *err)
 {
     struct ini ini;
-    bool ok = ini_read(text, "the settings", &ini, err) && settings_apply(machine_setting_table, machine_setting_count, &ini, settings, err);
+    bool ok = ini_read(text, "the settings", &ini, err) &&
+              settings_apply(machine_setting_table, machine_setting_count, &ini, settings, err);
     ini_release(&ini);
     return ok;
 }
@@ -110,7 +117,8 @@ bool machine_settings_have_target(const struct machine_settings *settings)
     return false;
 }
 
-bool sensor_declarations_match(const struct sensor_declaration *a, const struct sensor_declaration *b)
+bool sensor_declarations_match(const struct sensor_declaration *a,
+                               const struct sensor_declaration *b)
 {
     if (!sensor_is_declared(a) || !sensor_is_declared(b))
         return sensor_is_declared(a) == sensor_is_declared(b);

@@ -35,7 +35,8 @@ bool machine_settings_assign(struct machine_settings *settings, const char *assi
                              struct error *err);
 
 /* "output=value", for a target. */
-bool machine_settings_aim(struct machine_settings *settings, const char *assignment, struct error *err);
+bool machine_settings_aim(struct machine_settings *settings, const char *assignment,
+                          struct error *err);
 
 /* As a [machine] section. The caller frees the text. */
 char *machine_settings_text(const struct machine_settings *settings);
@@ -43,7 +44,8 @@ bool machine_settings_parse(const char *text, struct machine_settings *settings,
 
 bool machine_settings_have_target(const struct machine_settings *settings);
 
-bool sensor_declarations_match(const struct sensor_declaration *a, const struct sensor_declaration *b);
+bool sensor_declarations_match(const struct sensor_declaration *a,
+                               const struct sensor_declaration *b);
 
 static inline bool sensor_is_declared(const struct sensor_declaration *sensor)
 {

@@ -28,7 +28,8 @@ struct twin {
 
 static size_t state_bytes(const struct twin *twin)
 {
-    return twin->model->network ? network_state_floats(twin->model->network) * sizeof *twin->state : 0;
+    return twin->model->network ? network_state_floats(twin->model->network) * sizeof *twin->state
+                                : 0;
 }
 
 struct twin *twin_create(const struct model *model, const struct job *job)
@@ -87,7 +88,8 @@ static bool features_are_known(const struct model *model, const float *features)
         struct range trained = {model->input_low[i], model->input_high[i]};
         double value = features[model->inputs[i]];
         double margin = range_tolerance * (trained.high - trained.low) + 1e-4;
-        bool is_setting = model->inputs[i] == FEATURE_POWER_W || model->inputs[i] == FEATURE_SPEED_MM_S;
+        bool is_setting =
+            model->inputs[i] == FEATURE_POWER_W || model->inputs[i] == FEATURE_SPEED_MM_S;
         /* A beam that stands still is judged by the heat that it builds up. */
         if (is_setting ? value > 0 && !setting_is_known(trained, value)
                        : value < trained.low - margin || value > trained.high + margin)
@@ -108,8 +110,10 @@ static enum quality quality_of(const struct twin *twin, const struct tick *tick)
 static void step_once(struct twin *twin, const struct observation *seen, double *output,
                       double *half_width)
 {
-    bool is_known = seen->tick.stroke.power_w == 0 || features_are_known(twin->model, seen->features);
-    twin->ticks_out_of_range = is_known ? 0 : (int)lesser(twin->ticks_out_of_range + 1, TICKS_PER_S);
+    bool is_known =
+        seen->tick.stroke.power_w == 0 || features_are_known(twin->model, seen->features);
+    twin->ticks_out_of_range =
+        is_known ? 0 : (int)lesser(twin->ticks_out_of_range + 1, TICKS_PER_S);
     if (!seen->is_resting) {
         model_step(twin->model, twin->state, seen->features, output, half_width);
         return;
@@ -125,7 +129,7 @@ static void step_once(struct twin *twin, const struct observation *seen, double 
 
 /* Nothing is colder than the surroundings, no size is negative, and solid metal has no pool. */
 static void make_physical(const struct twin *twin, const double *half_width, bool field_has_pool,
- struct prediction *prediction)
+                          struct prediction *prediction)
 {
     double *output = prediction->row.output;
     double coldest_c = fmin(twin->job.surroundings.temp_c, twin->job.substrate.preheat_c);
@@ -151,10 +155,11 @@ enum twin_result twin_step(struct twin *twin, const struct sample *sample,
                            struct prediction *prediction, struct error *err)
 {
     struct sample scaled = *sample;
-    scaled.input[POWER_W] = lesser(sample->input[POWER_W] * twin->power_scale,
-                                   input_quantities[POWER_W].possible.high);
+    scaled.input[POWER_W] =
+        lesser(sample->input[POWER_W] * twin->power_scale, input_quantities[POWER_W].possible.high);
     const struct wire_model *wire = twin->model->wire.beads ? &twin->model->wire : NULL;
-    if (!sample_check(sample, err) || (wire && !wire_model_check(wire, sample, err)) || !observer_feed(&twin->observer, &scaled, err))
+    if (!sample_check(sample, err) || (wire && !wire_model_check(wire, sample, err)) ||
+        !observer_feed(&twin->observer, &scaled, err))
         return TWIN_REFUSED;
     struct observation seen = {0};
     double half_width[OUTPUT_COUNT];
@@ -172,7 +177,8 @@ enum twin_result twin_step(struct twin *twin, const struct sample *sample,
     if (wire) {
         wire_model_predict(wire, prediction);
     } else {
-        bool field_has_pool = seen.features[FEATURE_FIELD_OUTPUTS + DEPTH_MM] > twin->job.beam.half_width_mm;
+        bool field_has_pool =
+            seen.features[FEATURE_FIELD_OUTPUTS + DEPTH_MM] > twin->job.beam.half_width_mm;
         make_physical(twin, half_width, field_has_pool, prediction);
         prediction->quality = quality_of(twin, &seen.tick);
     }

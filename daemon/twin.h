@@ -22,7 +22,8 @@ void twin_copy(struct twin *to, const struct twin *from);
 /* It restores into a twin that is new, with the same model and job. */
 void twin_archive(struct twin *twin, struct archive *archive);
 
-/* The share of the reported power that the twin acts on, from the next sample: 1 until calibrated. */
+/* The share of the reported power that the twin acts on, from the next sample: 1 until calibrated.
+ */
 void twin_scale_power(struct twin *twin, double scale);
 
 enum twin_result twin_step(struct twin *twin, const struct sample *sample,

@@ -10,8 +10,11 @@
 
 enum { DAY_S = 86400, NO_DAY = -1000000 };
 
-static const char *const plain_dates[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%b %d, %Y", "%b %d %Y"};
-static const char *const open_dates[2][4] = {{"%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"}, {"%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"}};
+static const char *const plain_dates[] = {"%Y-%m-%d",  "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y",
+                                          "%d.%m.%y",  "%d-%b-%Y", "%d-%b-%y", "%d %b %Y",
+                                          "%b %d, %Y", "%b %d %Y"};
+static const char *const open_dates[2][4] = {{"%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"},
+                                             {"%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"}};
 
 /* Days since 1970, or NO_DAY. Moves `rest` past the date. */
 static long read_date(const char *text, const char *const *formats, int count, const char **rest)
@@ -40,7 +43,8 @@ static bool read_zone(const char *text, double *seconds)
     return end && !*end;
 }
 
-/* A date needs only hours and minutes after it. Alone, 12:30 could as well be minutes and seconds. */
+/* A date needs only hours and minutes after it. Alone, 12:30 could as well be minutes and seconds.
+ */
 static bool read_time(const char *text, bool follows_date, double *seconds)
 {
     struct tm time = {0};
@@ -64,17 +68,20 @@ static bool read_time(const char *text, bool follows_date, double *seconds)
 }
 
 /* Only the step from one date to the next matters, and usually just one order makes it a day. */
-static bool step_open_date(struct clock_reader *reader, const long days[2], const char *text, struct error *err)
+static bool step_open_date(struct clock_reader *reader, const long days[2], const char *text,
+                           struct error *err)
 {
     long steps[2];
     for (int order = 0; order < 2; order++) {
-        bool is_valid = days[order] != NO_DAY && reader->days[order] != NO_DAY && days[order] >= reader->days[order];
+        bool is_valid = days[order] != NO_DAY && reader->days[order] != NO_DAY &&
+                        days[order] >= reader->days[order];
         steps[order] = is_valid ? days[order] - reader->days[order] : -1;
     }
     long step = steps[0] == 1 || steps[1] < 0 ? steps[0] : steps[1];
     if (reader->has_begun && step != 1 && steps[0] >= 0 && steps[1] >= 0 && steps[0] != steps[1])
-        return refuse(err, "\"%s\" could have its day or its month first; give dates as day-first or "
-                           "month-first under [mapping] in the job file",
+        return refuse(err,
+                      "\"%s\" could have its day or its month first; give dates as day-first or "
+                      "month-first under [mapping] in the job file",
                       text);
     reader->day_start_s += reader->has_begun ? (double)step * DAY_S : 0;
     memcpy(reader->days, days, sizeof reader->days);
@@ -94,12 +101,14 @@ bool clock_read(struct clock_reader *reader, const char *text, double *t_s, stru
 
     double time_of_day_s = 0;
     if (!read_time(time, time != text, &time_of_day_s))
-        return refuse(err, "\"%s\" is not a number, a time such as 14:05:09, or a date and time", text);
+        return refuse(err, "\"%s\" is not a number, a time such as 14:05:09, or a date and time",
+                      text);
     if (day != NO_DAY)
         reader->day_start_s = (double)day * DAY_S;
     else if (time != text && !step_open_date(reader, days, text, err))
         return false;
-    else if (time == text && reader->has_begun && time_of_day_s < reader->time_of_day_s - DAY_S / 2.0)
+    else if (time == text && reader->has_begun &&
+             time_of_day_s < reader->time_of_day_s - DAY_S / 2.0)
         reader->day_start_s += DAY_S;
     reader->has_begun = true;
     reader->time_of_day_s = time_of_day_s;

@@ -1,4 +1,5 @@
-/* Times as logs write them: 14:05:09.25, 2026-03-01T14:05:09Z, 1.3.2026 14:05, 3/1/2026 2:05:09 PM. */
+/* Times as logs write them: 14:05:09.25, 2026-03-01T14:05:09Z, 1.3.2026 14:05, 3/1/2026 2:05:09 PM.
+ */
 #pragma once
 
 #include "proto/base/error.h"

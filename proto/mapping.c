@@ -13,7 +13,8 @@ static const char *const usual_names[SIGNAL_COUNT] = {
     [Y_MM] = " pos_y y_pos position_y y_position actual_y y_actual ",
     [Z_MM] = " pos_z z_pos position_z z_position actual_z z_actual ",
     [POWER_W] = " actual_power power_actual laser_power laser_power_setpoint power_setpoint ",
-    [SPEED_MM_S] = " travel_speed scan_speed scanning_speed path_speed velocity feed_rate feedrate ",
+    [SPEED_MM_S] =
+        " travel_speed scan_speed scanning_speed path_speed velocity feed_rate feedrate ",
     [WIRE_FEED_MM_S] = " wire_feed_rate wire_feed_speed wire_speed ",
     [FIRST_READING_SIGNAL + PEAK_TEMP_C] = " pyrometer ",
     [FIRST_OUTPUT_SIGNAL + PEAK_TEMP_C] = " peak_temperature ",
@@ -45,10 +46,12 @@ bool origin_parse(const char *text, const char *quantity, struct origin *source,
     enum dimension dimension = source_named(quantity).unit.dimension;
     static const char joint[] = " in ";
     const char *last = NULL;
-    for (const char *found = strstr(text, joint); found; found = strstr(found + strlen(joint), joint))
+    for (const char *found = strstr(text, joint); found;
+         found = strstr(found + strlen(joint), joint))
         last = found;
     *source = (struct origin){.unit = {DIMENSION_NONE, 1}};
-    snprintf(source->name, sizeof source->name, "%.*s", (int)(last ? (size_t)(last - text) : strlen(text)), text);
+    snprintf(source->name, sizeof source->name, "%.*s",
+             (int)(last ? (size_t)(last - text) : strlen(text)), text);
     if (!last || dimension == DIMENSION_NONE)
         return true;
 
@@ -83,13 +86,22 @@ static bool has_source(const void *value)
 void mapping_settings(struct setting rows[MAPPING_SETTINGS], size_t offset)
 {
     static const struct setting_type source_setting = {parse_source, write_source, has_source};
-    static const struct choice orders[] = {{"day-first", DATES_DAY_FIRST}, {"month-first", DATES_MONTH_FIRST}, {0}};
+    static const struct choice orders[] = {
+        {"day-first", DATES_DAY_FIRST}, {"month-first", DATES_MONTH_FIRST}, {0}};
     static const struct choice policies[] = {{"hold", EMPTY_HOLDS}, {"skip", EMPTY_SKIPS}, {0}};
     for (int signal = 0; signal < SIGNAL_COUNT; signal++)
-        rows[signal] = (struct setting){"mapping", signal_quantity(signal)->name, &source_setting,
-                                        offset + offsetof(struct mapping, sources) + (size_t)signal * PLAIN_NAME_SIZE, {0, PLAIN_NAME_SIZE - 1}};
-    rows[SIGNAL_COUNT] = (struct setting){"mapping", "dates", &choice_setting, offset + offsetof(struct mapping, dates), .choices = orders};
-    rows[SIGNAL_COUNT + 1] = (struct setting){"mapping", "empty_cells", &choice_setting, offset + offsetof(struct mapping, empty_cells), .choices = policies};
+        rows[signal] = (struct setting){"mapping",
+                                        signal_quantity(signal)->name,
+                                        &source_setting,
+                                        offset + offsetof(struct mapping, sources) +
+                                            (size_t)signal * PLAIN_NAME_SIZE,
+                                        {0, PLAIN_NAME_SIZE - 1}};
+    rows[SIGNAL_COUNT] =
+        (struct setting){"mapping", "dates", &choice_setting,
+                         offset + offsetof(struct mapping, dates), .choices = orders};
+    rows[SIGNAL_COUNT + 1] =
+        (struct setting){"mapping", "empty_cells", &choice_setting,
+                         offset + offsetof(struct mapping, empty_cells), .choices = policies};
 }
 
 struct origin mapping_source(const struct mapping *mapping, int signal)
@@ -139,7 +151,8 @@ static struct match find(const struct mapping *mapping, int signal, const struct
         if (rank == best && rank < NO_MATCH)
             match.rival = i;
         if (rank < best) {
-            match = (struct match){i, -1, given.unit.dimension ? given.unit : columns->parsed[i].unit};
+            match =
+                (struct match){i, -1, given.unit.dimension ? given.unit : columns->parsed[i].unit};
             best = rank;
         }
     }
@@ -167,35 +180,42 @@ int mapping_count_essentials(const struct mapping *mapping, const char *const *n
 }
 
 /* A time may have no unit, since it may be a date. */
-static bool bind_one(const struct mapping *mapping, int signal, const struct columns *columns, bool is_needed,
-                     struct binding *binding, struct error *err)
+static bool bind_one(const struct mapping *mapping, int signal, const struct columns *columns,
+                     bool is_needed, struct binding *binding, struct error *err)
 {
     static const char advice[] = "under [mapping] in the job file";
     const char *name = signal_quantity(signal)->name;
     struct match match = find(mapping, signal, columns);
-    bool has_unit = match.unit.dimension != DIMENSION_NONE || signal == T_S || signal == LASER_ON_SIGNAL;
+    bool has_unit =
+        match.unit.dimension != DIMENSION_NONE || signal == T_S || signal == LASER_ON_SIGNAL;
     bool is_usable = match.place >= 0 && has_unit && match.rival < 0;
     binding->place[signal] = is_usable ? match.place : -1;
     binding->unit[signal] = match.unit;
     if (is_usable || (!is_needed && (match.place < 0 || (!has_unit && !*mapping->sources[signal]))))
         return true;
     if (match.place < 0 && *mapping->sources[signal])
-        return refuse(err, "there is no \"%s\", which the mapping gives for %s", mapping_source(mapping, signal).name, name);
+        return refuse(err, "there is no \"%s\", which the mapping gives for %s",
+                      mapping_source(mapping, signal).name, name);
     if (match.place < 0)
-        return refuse(err, "nothing is called %s; if it has another name, give that %s", name, advice);
+        return refuse(err, "nothing is called %s; if it has another name, give that %s", name,
+                      advice);
     if (!has_unit)
-        return refuse(err, "\"%s\" has no unit; give one %s, as in %s = %s in UNIT", columns->names[match.place], advice, name, columns->names[match.place]);
-    return refuse(err, "both \"%s\" and \"%s\" could be %s; say which %s", columns->names[match.place], columns->names[match.rival], name, advice);
+        return refuse(err, "\"%s\" has no unit; give one %s, as in %s = %s in UNIT",
+                      columns->names[match.place], advice, name, columns->names[match.place]);
+    return refuse(err, "both \"%s\" and \"%s\" could be %s; say which %s",
+                  columns->names[match.place], columns->names[match.rival], name, advice);
 }
 
-bool mapping_bind(const struct mapping *mapping, const char *const *names, int count, unsigned needed,
-                  struct binding *binding, struct error *err)
+bool mapping_bind(const struct mapping *mapping, const char *const *names, int count,
+                  unsigned needed, struct binding *binding, struct error *err)
 {
     struct columns columns = columns_of(names, count);
     bool ok = true;
     for (int signal = 0; ok && signal < SIGNAL_COUNT; signal++) {
         /* Without its flag, a mapped power would seem to be always on. */
-        bool is_needed = (needed >> signal & 1) || (signal == LASER_ON_SIGNAL && needed >> POWER_W & 1 && *mapping->sources[signal]);
+        bool is_needed =
+            (needed >> signal & 1) ||
+            (signal == LASER_ON_SIGNAL && needed >> POWER_W & 1 && *mapping->sources[signal]);
         ok = bind_one(mapping, signal, &columns, is_needed, binding, err);
     }
     free(columns.parsed);

@@ -7,9 +7,14 @@
 #include "proto/sample.h"
 #include "proto/units.h"
 
-/* Everything that a name can stand for: the inputs, the readings, the outputs, and a flag that gates the power. */
-enum { FIRST_READING_SIGNAL = INPUT_COUNT, FIRST_OUTPUT_SIGNAL = FIRST_READING_SIGNAL + READING_COUNT,
-       LASER_ON_SIGNAL = FIRST_OUTPUT_SIGNAL + OUTPUT_COUNT, SIGNAL_COUNT };
+/* Everything that a name can stand for: the inputs, the readings, the outputs, and a flag that
+ * gates the power. */
+enum {
+    FIRST_READING_SIGNAL = INPUT_COUNT,
+    FIRST_OUTPUT_SIGNAL = FIRST_READING_SIGNAL + READING_COUNT,
+    LASER_ON_SIGNAL = FIRST_OUTPUT_SIGNAL + OUTPUT_COUNT,
+    SIGNAL_COUNT
+};
 
 const struct quantity *signal_quantity(int signal);
 
@@ -45,8 +50,8 @@ struct binding {
 
 /* A name that the mapping does not give is recognised if it is a usual one and has a unit. The
  * signals in `needed`, a bit for each, must be found. */
-bool mapping_bind(const struct mapping *mapping, const char *const *names, int count, unsigned needed,
-                  struct binding *binding, struct error *err);
+bool mapping_bind(const struct mapping *mapping, const char *const *names, int count,
+                  unsigned needed, struct binding *binding, struct error *err);
 
 /* How many of the time, position and power the names seem to give, with or without units. */
 int mapping_count_essentials(const struct mapping *mapping, const char *const *names, int count);

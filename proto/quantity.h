@@ -7,7 +7,15 @@
 #include "proto/base/vec3.h"
 
 enum input { T_S, X_MM, Y_MM, Z_MM, POWER_W, SPEED_MM_S, WIRE_FEED_MM_S, INPUT_COUNT };
-enum output { PEAK_TEMP_C, LENGTH_MM, WIDTH_MM, DEPTH_MM, BEAD_HEIGHT_MM, BEAD_WIDTH_MM, OUTPUT_COUNT };
+enum output {
+    PEAK_TEMP_C,
+    LENGTH_MM,
+    WIDTH_MM,
+    DEPTH_MM,
+    BEAD_HEIGHT_MM,
+    BEAD_WIDTH_MM,
+    OUTPUT_COUNT
+};
 
 /* A wire machine has the last input, and the last two outputs in place of the pool's. */
 enum { POOL_OUTPUTS = BEAD_HEIGHT_MM };

@@ -33,11 +33,13 @@ static void judge_interval(struct ticker *ticker)
     double interval_s = 1e-6 * (double)(ticker->after_us - ticker->before_us);
     bool is_lit = ticker->before.input[POWER_W] > 0;
     double usual_s = ticker->usual_interval_s;
-    double trusted_s = usual_s > 0 ? clamp(4 * usual_s, shortest_gap_s, longest_trusted_s) : longest_trusted_s;
+    double trusted_s =
+        usual_s > 0 ? clamp(4 * usual_s, shortest_gap_s, longest_trusted_s) : longest_trusted_s;
     ticker->is_gap = is_lit && interval_s > trusted_s;
     if (is_lit && interval_s > 0)
-        ticker->usual_interval_s =
-            usual_s > 0 ? usual_s + 0.2 * (lesser(interval_s, trusted_s) - usual_s) : lesser(interval_s, trusted_s);
+        ticker->usual_interval_s = usual_s > 0
+                                       ? usual_s + 0.2 * (lesser(interval_s, trusted_s) - usual_s)
+                                       : lesser(interval_s, trusted_s);
 }
 
 bool ticker_feed(struct ticker *ticker, const struct sample *sample, struct error *err)
@@ -48,8 +50,7 @@ bool ticker_feed(struct ticker *ticker, const struct sample *sample, struct erro
     if (!ticker->started)
         *ticker = (struct ticker){.started = true, .origin_s = t_s, .after = *sample};
     if (t_s < ticker->after.input[T_S])
-        return refuse(err, "t_s goes back from %.15g to %.15g",
-                      ticker->after.input[T_S], t_s);
+        return refuse(err, "t_s goes back from %.15g to %.15g", ticker->after.input[T_S], t_s);
 
     int64_t at_us = llrint((t_s - ticker->origin_s) * 1e6);
     int64_t nearest_tick_us = (at_us + TICK_US / 2) / TICK_US * TICK_US;
@@ -64,7 +65,8 @@ bool ticker_feed(struct ticker *ticker, const struct sample *sample, struct erro
 
 static double held_power_w(const struct ticker *ticker)
 {
-    return ticker->after_us - ticker->before_us > longest_lit_us ? 0 : ticker->before.input[POWER_W];
+    return ticker->after_us - ticker->before_us > longest_lit_us ? 0
+                                                                 : ticker->before.input[POWER_W];
 }
 
 static struct vec3 position_at(const struct ticker *ticker, int64_t at_us)
@@ -140,9 +142,12 @@ void ticker_archive(struct ticker *ticker, struct archive *archive)
     archive_double(archive, &ticker->part.energy_j);
     archive_double(archive, &ticker->part.travel_mm);
     archive_bool(archive, &ticker->part.guessed);
-    double clock_error_s = ticker->after.input[T_S] - ticker->origin_s - 1e-6 * (double)ticker->after_us;
-    if (!archive_require(archive, ticker->after_us >= 0 && fabs(ticker->origin_s) < 1e12 && fabs(clock_error_s) < 1e-3 &&
-                                      range_holds((struct range){0, TICK_S}, ticker->part.stroke.duration_s)))
+    double clock_error_s =
+        ticker->after.input[T_S] - ticker->origin_s - 1e-6 * (double)ticker->after_us;
+    if (!archive_require(
+            archive, ticker->after_us >= 0 && fabs(ticker->origin_s) < 1e12 &&
+                         fabs(clock_error_s) < 1e-3 &&
+                         range_holds((struct range){0, TICK_S}, ticker->part.stroke.duration_s)))
         return;
     ticker->done_us = ticker->after_us;
     ticker->next_tick_us = ticker->started ? (ticker->after_us / TICK_US + 1) * TICK_US : 0;

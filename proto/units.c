@@ -33,7 +33,8 @@ void name_simplify(const char *name, char plain[PLAIN_NAME_SIZE])
 {
     size_t length = 0;
     bool has_ended_word = false;
-    for (const unsigned char *c = (const unsigned char *)name; *c && length + 2 < PLAIN_NAME_SIZE; c++) {
+    for (const unsigned char *c = (const unsigned char *)name; *c && length + 2 < PLAIN_NAME_SIZE;
+         c++) {
         bool is_micro = (c[0] == 0xc2 && c[1] == 0xb5) || (c[0] == 0xce && c[1] == 0xbc);
         if (!isalnum(*c) && !is_micro) {
             has_ended_word = length > 0;

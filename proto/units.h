@@ -4,7 +4,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum dimension { DIMENSION_NONE, DIMENSION_TIME, DIMENSION_LENGTH, DIMENSION_POWER, DIMENSION_SPEED, DIMENSION_TEMPERATURE };
+enum dimension {
+    DIMENSION_NONE,
+    DIMENSION_TIME,
+    DIMENSION_LENGTH,
+    DIMENSION_POWER,
+    DIMENSION_SPEED,
+    DIMENSION_TEMPERATURE
+};
 
 /* ours = theirs * scale + offset, where ours is s, mm, W, mm/s or Celsius. */
 struct unit {

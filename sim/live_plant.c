@@ -13,8 +13,8 @@ struct awaited {
 };
 
 /* Takes messages until a time, or until nothing more is awaited. */
-static struct awaited take_messages(const struct live_plant *live, struct plant *plant, struct client *client,
-                             struct awaited awaited, double until_s)
+static struct awaited take_messages(const struct live_plant *live, struct plant *plant,
+                                    struct client *client, struct awaited awaited, double until_s)
 {
     struct received message;
     while (awaited.topic != TOPIC_COUNT || !live->in_lockstep) {
@@ -27,7 +27,8 @@ static struct awaited take_messages(const struct live_plant *live, struct plant 
             struct setpoint setpoint = setpoint_from_json(message.body);
             plant_obey(plant, &setpoint);
             awaited.topic = awaited.topic == TOPIC_SETPOINT ? TOPIC_COUNT : awaited.topic;
-        } else if (message.topic == awaited.topic && json_number_at(message.body, "seq") == awaited.seq) {
+        } else if (message.topic == awaited.topic &&
+                   json_number_at(message.body, "seq") == awaited.seq) {
             bool follows = json_is_true(json_object_get(message.body, "setpoint_follows"));
             awaited.topic = follows ? TOPIC_SETPOINT : TOPIC_COUNT;
             until_s = host_now_s() + setpoint_patience_s;
@@ -41,7 +42,8 @@ static struct awaited take_messages(const struct live_plant *live, struct plant 
 bool live_plant_run(const struct live_plant *live, struct plant *plant, struct client *client,
                     struct error *err)
 {
-    if (!client_subscribe(client, TOPIC_COUNT, live->machine, err) || !client_await_publisher(client, err))
+    if (!client_subscribe(client, TOPIC_COUNT, live->machine, err) ||
+        !client_await_publisher(client, err))
         return false;
     struct telemetry telemetry = {.has_seq = true, .has_build = true};
     snprintf(telemetry.build, sizeof telemetry.build, "%s", live->build);

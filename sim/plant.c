@@ -8,8 +8,12 @@ const char *const fault_names[] = {"loss", "fouling", "frozen", "link", NULL};
 
 struct plant_settings plant_settings_default(void)
 {
-    struct plant_settings settings = {.absorptivity_scale = 1, .gain = 1, .noise_c = 15, .delay_s = 0.03,
-                                      .saturation_c = INFINITY, .seed = 1};
+    struct plant_settings settings = {.absorptivity_scale = 1,
+                                      .gain = 1,
+                                      .noise_c = 15,
+                                      .delay_s = 0.03,
+                                      .saturation_c = INFINITY,
+                                      .seed = 1};
     for (int fault = 0; fault < FAULT_COUNT; fault++)
         settings.faults[fault].from_s = NAN;
     return settings;
@@ -64,7 +68,9 @@ static double delivered_share(const struct plant *plant)
     if (fault_age_s(plant, FAULT_LOSS) >= 0)
         share *= 1 - settings->faults[FAULT_LOSS].amount;
     if (fault_age_s(plant, FAULT_FOULING) >= 0)
-        share *= greater(1 - settings->faults[FAULT_FOULING].amount * fault_age_s(plant, FAULT_FOULING) / 60, 0.01);
+        share *= greater(1 - settings->faults[FAULT_FOULING].amount *
+                                 fault_age_s(plant, FAULT_FOULING) / 60,
+                         0.01);
     return share;
 }
 
@@ -86,7 +92,8 @@ static void drive(struct plant *plant, struct sample *sample)
         *power_w += clamp(programmed_w - *power_w, -most_w, most_w);
     else if (plant->settings.obeys_speed && speed_mm_s > 0 && input[SPEED_MM_S] > 0)
         drive->pace = speed_mm_s / input[SPEED_MM_S];
-    input[POWER_W] = drive->power_w = round_to_decimals(*power_w, input_quantities[POWER_W].decimals);
+    input[POWER_W] = drive->power_w =
+        round_to_decimals(*power_w, input_quantities[POWER_W].decimals);
     input[SPEED_MM_S] *= drive->pace;
 }
 

@@ -13,7 +13,8 @@ extern const char *const fault_names[FAULT_COUNT + 1];
 
 struct plant_settings {
     double absorptivity_scale;
-    /* The pyrometer reads gain * truth + offset + noise, late, and no higher than its saturation. */
+    /* The pyrometer reads gain * truth + offset + noise, late, and no higher than its saturation.
+     */
     double gain, offset_c, noise_c, delay_s, saturation_c;
     double ramp_w_s; /* back to the programmed power when setpoints stop; 0 holds the last */
     bool obeys_speed;

@@ -12,7 +12,8 @@ bool replay_run(const struct replay *replay, struct input_file *input, struct cl
     for (uint64_t seq = 0; result == READ_ONE; seq++) {
         struct row row = next;
         result = input_next(input, &next, err);
-        struct telemetry telemetry = {.sample = row.sample, .has_seq = true, .has_build = true, .seq = seq};
+        struct telemetry telemetry = {
+            .sample = row.sample, .has_seq = true, .has_build = true, .seq = seq};
         telemetry.is_last = result == READ_END && row.sample.input[POWER_W] == 0;
         snprintf(telemetry.build, sizeof telemetry.build, "%s", replay->build);
 

@@ -21,7 +21,8 @@ static bool check_reach(const struct job *job, const struct path *path, struct e
 
 static struct resolution resolution_of(const struct job *job)
 {
-    return (struct resolution){job->mesh.element_mm, 0, margin_cells, lead_cells, job->mesh.adaptive};
+    return (struct resolution){job->mesh.element_mm, 0, margin_cells, lead_cells,
+                               job->mesh.adaptive};
 }
 
 bool simulation_check(const struct job *job, const struct path *path, struct error *err)
@@ -53,7 +54,8 @@ bool simulation_next(struct simulation *simulation, struct row *row)
     const struct drive *drive = &simulation->drive;
     double t_s = tick_time_s(simulation->next_tick++);
     simulation->lead_s += (drive->pace - 1) * TICK_S;
-    for (struct stroke stroke; path_next_stroke(&simulation->cursor, t_s + simulation->lead_s, &stroke);) {
+    for (struct stroke stroke;
+         path_next_stroke(&simulation->cursor, t_s + simulation->lead_s, &stroke);) {
         if (stroke.power_w > 0 && !isnan(drive->power_w))
             stroke.power_w = drive->power_w;
         stroke.power_w *= drive->delivered_share;

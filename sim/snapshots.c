@@ -95,7 +95,8 @@ static void write_grid(FILE *file, const struct cells *cells)
 
 static void write_list(FILE *file, const struct snapshots *snapshots)
 {
-    fputs("<?xml version=\"1.0\"?>\n<VTKFile type='Collection' version='0.1'>\n<Collection>\n", file);
+    fputs("<?xml version=\"1.0\"?>\n<VTKFile type='Collection' version='0.1'>\n<Collection>\n",
+          file);
     for (size_t i = 0; i < snapshots->count; i++)
         fprintf(file, "<DataSet timestep='%.15g' file='" SNAPSHOT_NAME "'/>\n",
                 snapshots->times_s[i], i);

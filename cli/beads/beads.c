@@ -15,7 +15,8 @@ bool option_word(const struct option_spec *spec, const char *text, struct error 
     return true;
 }
 
-bool split_names(const char *list, char names[][PLAIN_NAME_SIZE], int most, int *count, struct error *err)
+bool split_names(const char *list, char names[][PLAIN_NAME_SIZE], int most, int *count,
+                 struct error *err)
 {
     char *copy = allocate_text("%s", list ? list : "");
     char *rest = NULL;
@@ -61,5 +62,6 @@ bool command_beads(int argc, char **argv, struct error *err)
         {"solve", "Find the settings that give a wanted bead", beads_solve_command},
         {0}};
     return dispatch(subcommands, "From trial beads to machine settings.",
-                    "meltwin beads solve beads.safetensors --target height_mm=2.5", argc, argv, err);
+                    "meltwin beads solve beads.safetensors --target height_mm=2.5", argc, argv,
+                    err);
 }

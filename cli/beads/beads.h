@@ -15,7 +15,8 @@ struct words {
 option_reader option_word;
 
 /* Splits a list with commas into names. */
-bool split_names(const char *list, char names[][PLAIN_NAME_SIZE], int most, int *count, struct error *err);
+bool split_names(const char *list, char names[][PLAIN_NAME_SIZE], int most, int *count,
+                 struct error *err);
 
 /* A cell of a CSV header, which a spreadsheet will not take for a formula. */
 void put_heading(FILE *file, const char *name, const char *suffix, bool is_first);

@@ -18,12 +18,14 @@ static bool read_levels(char *list, double *levels, int *count)
 {
     bool is_range = strchr(list, ':');
     for (*count = 0; list; ++*count)
-        if (*count == MOST_TRIAL_LEVELS || !text_to_number(text_trim(strsep(&list, is_range ? ":" : ",")), &levels[*count]))
+        if (*count == MOST_TRIAL_LEVELS ||
+            !text_to_number(text_trim(strsep(&list, is_range ? ":" : ",")), &levels[*count]))
             return false;
     if (!is_range)
         return *count >= 2;
     struct range range = {levels[0], levels[1]};
-    if (*count != 3 || levels[2] < 2 || levels[2] > MOST_TRIAL_LEVELS || levels[2] != floor(levels[2]) || range.low == range.high)
+    if (*count != 3 || levels[2] < 2 || levels[2] > MOST_TRIAL_LEVELS ||
+        levels[2] != floor(levels[2]) || range.low == range.high)
         return false;
     *count = (int)levels[2];
     for (int i = 0; i < *count; i++)
@@ -37,9 +39,11 @@ static bool add_factor(struct factors *factors, const char *text, struct error *
     char *list = copy;
     int i = factors->count++;
     snprintf(factors->names[i], PLAIN_NAME_SIZE, "%s", strsep(&list, "="));
-    bool ok = list && *factors->names[i] && read_levels(list, factors->levels[i], &factors->level_counts[i]);
+    bool ok = list && *factors->names[i] &&
+              read_levels(list, factors->levels[i], &factors->level_counts[i]);
     free(copy);
-    return ok || refuse(err, "\"%s\" is not NAME=A,B,C or NAME=LOW:HIGH:COUNT, with 2 to %d levels", text, MOST_TRIAL_LEVELS);
+    return ok || refuse(err, "\"%s\" is not NAME=A,B,C or NAME=LOW:HIGH:COUNT, with 2 to %d levels",
+                        text, MOST_TRIAL_LEVELS);
 }
 
 /* In random order, so that a drift of the machine is not taken for the effect of a setting. */
@@ -51,11 +55,17 @@ static bool write_plan(FILE *file, const struct factors *factors, int seed)
     struct random random = random_stream((uint64_t)seed, 0);
     random_order(&random, order, trials);
     for (int i = 0; i < factors->count + factors->output_count; i++)
-        put_heading(file, i < factors->count ? factors->names[i] : factors->outputs[i - factors->count], "", i == 0);
+        put_heading(file,
+                    i < factors->count ? factors->names[i] : factors->outputs[i - factors->count],
+                    "", i == 0);
     for (int trial = 0; trial < trials; trial++) {
         fputc('\n', file);
         for (int i = 0; i < factors->count + factors->output_count; i++)
-            put_numbers(file, i < factors->count ? &factors->levels[i][plan[order[trial] * factors->count + i]] : &(double){NAN}, 1, i == 0);
+            put_numbers(file,
+                        i < factors->count
+                            ? &factors->levels[i][plan[order[trial] * factors->count + i]]
+                            : &(double){NAN},
+                        1, i == 0);
     }
     fputc('\n', file);
     free(order);
@@ -68,16 +78,20 @@ bool beads_design(int argc, char **argv, struct error *err)
     const char *outputs = "height_mm,width_mm";
     const char *output_path = NULL;
     int seed = 1;
-    const struct option_spec options[] = {
-        {"outputs", 0, "NAMES", "The columns to leave empty (height_mm,width_mm)", option_text, &outputs},
-        OUTPUT_OPTION(&output_path), SEED_OPTION(&seed), {0}};
+    const struct option_spec options[] = {{"outputs", 0, "NAMES",
+                                           "The columns to leave empty (height_mm,width_mm)",
+                                           option_text, &outputs},
+                                          OUTPUT_OPTION(&output_path),
+                                          SEED_OPTION(&seed),
+                                          {0}};
     struct operands settings = options_parse(
-        &(struct usage){"SETTING=LEVELS...",
-                        "Write an orthogonal plan of trials, ready to fill in. LEVELS is a list with "
-                        "commas, or LOW:HIGH:COUNT.\v"
-                        "Example:\n  meltwin beads design power_kw=2.2:3.2:6 speed_mm_s=2.3:3.3:6 \\\n"
-                        "      wire_feed_cm_min=120:220:6 -o trials.csv",
-                        1, MOST_BEAD_SETTINGS, options},
+        &(struct usage){
+            "SETTING=LEVELS...",
+            "Write an orthogonal plan of trials, ready to fill in. LEVELS is a list with "
+            "commas, or LOW:HIGH:COUNT.\v"
+            "Example:\n  meltwin beads design power_kw=2.2:3.2:6 speed_mm_s=2.3:3.3:6 \\\n"
+            "      wire_feed_cm_min=120:220:6 -o trials.csv",
+            1, MOST_BEAD_SETTINGS, options},
         argc, argv);
 
     struct factors factors = {0};
@@ -85,5 +99,6 @@ bool beads_design(int argc, char **argv, struct error *err)
     bool ok = split_names(outputs, factors.outputs, MOST_BEAD_OUTPUTS, &factors.output_count, err);
     for (int i = 0; ok && i < settings.count; i++)
         ok = add_factor(&factors, settings.at[i], err);
-    return ok && output_open(&output, output_path, err) && output_close(&output, write_plan(output.stream, &factors, seed), err);
+    return ok && output_open(&output, output_path, err) &&
+           output_close(&output, write_plan(output.stream, &factors, seed), err);
 }

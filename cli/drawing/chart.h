@@ -27,5 +27,7 @@ double chart_y(const struct chart *chart, double y);
 void chart_dot(const struct chart *chart, double x, double y, double radius, const char *colour);
 
 /* A line breaks at a NAN. `stride` is in doubles. */
-void chart_line(const struct chart *chart, const double *x, const double *y, size_t count, size_t stride, const char *colour);
-void chart_label(const struct chart *chart, double x, double y, const char *colour, const char *text);
+void chart_line(const struct chart *chart, const double *x, const double *y, size_t count,
+                size_t stride, const char *colour);
+void chart_label(const struct chart *chart, double x, double y, const char *colour,
+                 const char *text);

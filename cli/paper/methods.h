@@ -15,5 +15,6 @@ struct outcome {
 
 /* In a process of its own, so that its memory can be measured. `effort` is the share of the paper's
  * epochs or rounds to train for. NULL on failure. */
-struct outcome *method_run(enum method method, const struct paper_data *data, double effort, struct error *err);
+struct outcome *method_run(enum method method, const struct paper_data *data, double effort,
+                           struct error *err);
 void outcome_destroy(struct outcome *outcome);

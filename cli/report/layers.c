@@ -10,7 +10,8 @@ static const double first_spacing_mm = 0.3;
 static struct layer *layer_at(struct layers *layers, double z_mm)
 {
     struct layer *last = layers->count ? &layers->at[layers->count - 1] : NULL;
-    if (last && (fabs(z_mm - last->first_z_mm) < greater(0.6 * layers->layer_mm, 0.05) || layers->count == MOST_LAYERS_SHOWN))
+    if (last && (fabs(z_mm - last->first_z_mm) < greater(0.6 * layers->layer_mm, 0.05) ||
+                 layers->count == MOST_LAYERS_SHOWN))
         return last;
     layers->at = make_room(layers->at, &layers->capacity, layers->count + 1, sizeof *layers->at);
     struct layer *layer = &layers->at[layers->count++];
@@ -28,7 +29,8 @@ static void thin_spots(struct layers *layers)
     for (struct layer *layer = layers->at; layer < layers->at + layers->count; layer++) {
         size_t kept = 0;
         for (size_t i = 0; i < layer->spot_count; i += 2)
-            layer->spots[kept++] = layer->spots[i + (i + 1 < layer->spot_count && layer->spots[i + 1].is_out_of_band)];
+            layer->spots[kept++] =
+                layer->spots[i + (i + 1 < layer->spot_count && layer->spots[i + 1].is_out_of_band)];
         layers->spot_total += layer->spot_count = kept;
     }
 }
@@ -36,17 +38,20 @@ static void thin_spots(struct layers *layers)
 static void add_spot(struct layers *layers, struct layer *layer, struct spot spot)
 {
     struct spot *last = layer->spot_count ? &layer->spots[layer->spot_count - 1] : NULL;
-    if (last && hypotf(spot.x_mm - last->x_mm, spot.y_mm - last->y_mm) < ldexp(first_spacing_mm, layers->thinnings)) {
+    if (last && hypotf(spot.x_mm - last->x_mm, spot.y_mm - last->y_mm) <
+                    ldexp(first_spacing_mm, layers->thinnings)) {
         last->is_out_of_band |= spot.is_out_of_band;
         return;
     }
-    layer->spots = make_room(layer->spots, &layer->spot_capacity, layer->spot_count + 1, sizeof spot);
+    layer->spots =
+        make_room(layer->spots, &layer->spot_capacity, layer->spot_count + 1, sizeof spot);
     layer->spots[layer->spot_count++] = spot;
     if (++layers->spot_total > MOST_SPOTS)
         thin_spots(layers);
 }
 
-static void add_settled(struct layers *layers, struct layer *layer, const struct row *row, double elapsed_s)
+static void add_settled(struct layers *layers, struct layer *layer, const struct row *row,
+                        double elapsed_s)
 {
     bool is_out = false;
     for (int i = 0; i < OUTPUT_COUNT; i++) {

@@ -9,8 +9,10 @@ enum { MAP_PIXELS = 150, MOST_ALERTS_SHOWN = 2000 };
 static const char style[] =
     "body{font:15px/1.45 sans-serif;color:#222;max-width:70rem;margin:2rem auto;padding:0 1rem}"
     "h1{font-size:1.5rem;overflow-wrap:anywhere}h2{font-size:1.1rem;margin-top:2rem}"
-    "table{border-collapse:collapse}th,td{padding:.3rem .7rem;border-bottom:1px solid #ddd;text-align:left;vertical-align:middle}"
-    ".n{text-align:right;font-variant-numeric:tabular-nums}.bad{color:#b71c1c;font-weight:bold}small{color:#666}"
+    "table{border-collapse:collapse}th,td{padding:.3rem .7rem;border-bottom:1px solid "
+    "#ddd;text-align:left;vertical-align:middle}"
+    ".n{text-align:right;font-variant-numeric:tabular-nums}.bad{color:#b71c1c;font-weight:bold}"
+    "small{color:#666}"
     "svg{max-width:100%;height:auto}td svg{display:block;max-width:none;background:#f6f6f6}";
 
 static const char normal_colour[] = "#44586b", abnormal_colour[] = "#d32f2f";
@@ -43,8 +45,10 @@ static void write_facts(FILE *file, const struct page *page)
             greater(layers->t_s.high - layers->t_s.low, 0), lit_s, layers->count);
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (!isnan(layers->band[i].low) && has_output(layers, i))
-            fprintf(file, "%s from %g to %g<br>", output_quantities[i].name, layers->band[i].low, layers->band[i].high);
-    fprintf(file, "\n<tr><th>Out of band<td%s>%.2f s</table>\n", out_of_band_s > 0 ? " class=bad" : "", out_of_band_s);
+            fprintf(file, "%s from %g to %g<br>", output_quantities[i].name, layers->band[i].low,
+                    layers->band[i].high);
+    fprintf(file, "\n<tr><th>Out of band<td%s>%.2f s</table>\n",
+            out_of_band_s > 0 ? " class=bad" : "", out_of_band_s);
 }
 
 static void draw_trend(FILE *file, const struct layers *layers, int output)
@@ -56,7 +60,8 @@ static void draw_trend(FILE *file, const struct layers *layers, int output)
     for (size_t i = 0; i < layers->count; i++) {
         const struct statistics *s = &layers->at[i].outputs[output];
         bool is_known = s->seconds > 0;
-        points[i] = (struct point){(double)i + 1, is_known ? s->sum / s->seconds : NAN, is_known ? s->range.low : NAN, is_known ? s->range.high : NAN};
+        points[i] = (struct point){(double)i + 1, is_known ? s->sum / s->seconds : NAN,
+                                   is_known ? s->range.low : NAN, is_known ? s->range.high : NAN};
         if (is_known) {
             range_include(&chart.y, s->range.low);
             range_include(&chart.y, s->range.high);
@@ -74,35 +79,46 @@ static void draw_trend(FILE *file, const struct layers *layers, int output)
     free(points);
 }
 
-/* Every layer is drawn in the same frame, seen from above, with a dot for each stretch of the path. */
+/* Every layer is drawn in the same frame, seen from above, with a dot for each stretch of the path.
+ */
 static void draw_map(FILE *file, const struct layers *layers, const struct layer *layer)
 {
     enum { MARGIN = 6 };
-    double scale = MAP_PIXELS / greater(greater(layers->x_mm.high - layers->x_mm.low, layers->y_mm.high - layers->y_mm.low), 1);
-    fprintf(file, "<svg width=%.0f height=%.0f fill=none stroke-linecap=round>", (layers->x_mm.high - layers->x_mm.low) * scale + 2 * MARGIN,
+    double scale = MAP_PIXELS / greater(greater(layers->x_mm.high - layers->x_mm.low,
+                                                layers->y_mm.high - layers->y_mm.low),
+                                        1);
+    fprintf(file, "<svg width=%.0f height=%.0f fill=none stroke-linecap=round>",
+            (layers->x_mm.high - layers->x_mm.low) * scale + 2 * MARGIN,
             (layers->y_mm.high - layers->y_mm.low) * scale + 2 * MARGIN);
     for (int is_out = 0; is_out < 2; is_out++) {
-        fprintf(file, "<path stroke='%s' stroke-width=%d d='", is_out ? abnormal_colour : normal_colour, is_out ? 6 : 3);
-        for (const struct spot *spot = layer->spots; spot < layer->spots + layer->spot_count; spot++)
+        fprintf(file, "<path stroke='%s' stroke-width=%d d='",
+                is_out ? abnormal_colour : normal_colour, is_out ? 6 : 3);
+        for (const struct spot *spot = layer->spots; spot < layer->spots + layer->spot_count;
+             spot++)
             if (spot->is_out_of_band == is_out)
-                fprintf(file, "M%.1f %.1fh0", MARGIN + (spot->x_mm - layers->x_mm.low) * scale, MARGIN + (layers->y_mm.high - spot->y_mm) * scale);
+                fprintf(file, "M%.1f %.1fh0", MARGIN + (spot->x_mm - layers->x_mm.low) * scale,
+                        MARGIN + (layers->y_mm.high - spot->y_mm) * scale);
         fputs("'/>", file);
     }
     fputs("</svg>", file);
 }
 
-static void write_layer(FILE *file, const struct layers *layers, const struct layer *layer, unsigned shown)
+static void write_layer(FILE *file, const struct layers *layers, const struct layer *layer,
+                        unsigned shown)
 {
-    fprintf(file, "<tr><td class=n>%td<td class=n>%.2f<td class=n>%.1f<td class=n>%.0f", layer - layers->at + 1, layer->first_z_mm,
-            layer->lit_s, layer->lit_s > 0 ? layer->energy_j / layer->lit_s : 0);
+    fprintf(file, "<tr><td class=n>%td<td class=n>%.2f<td class=n>%.1f<td class=n>%.0f",
+            layer - layers->at + 1, layer->first_z_mm, layer->lit_s,
+            layer->lit_s > 0 ? layer->energy_j / layer->lit_s : 0);
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         const struct statistics *s = &layer->outputs[i];
         int decimals = i == PEAK_TEMP_C ? 0 : 2;
         fputs(shown >> i & 1 ? "<td class=n>" : "", file);
         if (s->seconds > 0)
-            fprintf(file, "%.*f<br><small>%.*f to %.*f</small>", decimals, s->sum / s->seconds, decimals, s->range.low, decimals, s->range.high);
+            fprintf(file, "%.*f<br><small>%.*f to %.*f</small>", decimals, s->sum / s->seconds,
+                    decimals, s->range.low, decimals, s->range.high);
     }
-    fprintf(file, "<td class='n%s'>%.2f<td class='n%s'>%.2f<td>", layer->out_of_band_s > 0 ? " bad" : "", layer->out_of_band_s,
+    fprintf(file, "<td class='n%s'>%.2f<td class='n%s'>%.2f<td>",
+            layer->out_of_band_s > 0 ? " bad" : "", layer->out_of_band_s,
             layer->doubtful_s > 0 ? " bad" : "", layer->doubtful_s);
     draw_map(file, layers, layer);
     fputc('\n', file);
@@ -117,9 +133,12 @@ static void write_layers(FILE *file, const struct layers *layers)
             shown |= 1U << i;
             draw_trend(file, layers, i);
         }
-    fputs("<p>Figures are the mean and the extremes once the laser has been lit for 0.3 s. Each map "
-          "is the layer from above, and red is out of band. Doubtful time is when the quality was not good.\n"
-          "<table><tr><th class=n>Layer<th class=n>z_mm<th class=n>Lit, s<th class=n>power_w", file);
+    fputs(
+        "<p>Figures are the mean and the extremes once the laser has been lit for 0.3 s. Each map "
+        "is the layer from above, and red is out of band. Doubtful time is when the quality was "
+        "not good.\n"
+        "<table><tr><th class=n>Layer<th class=n>z_mm<th class=n>Lit, s<th class=n>power_w",
+        file);
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (shown >> i & 1)
             fprintf(file, "<th class=n>%s", output_quantities[i].name);
@@ -132,8 +151,10 @@ static void write_layers(FILE *file, const struct layers *layers)
 static void write_alerts(FILE *file, const json_t *alerts)
 {
     static const char *const columns[] = {"name", "state", "severity", "text"};
-    fputs(json_array_size(alerts) ? "<h2>Alerts</h2>\n<table><tr><th class=n>t_s<th>Alert<th>State<th>Severity<th>What and where\n"
-                                  : "<h2>Alerts</h2>\n<p>None.\n", file);
+    fputs(json_array_size(alerts) ? "<h2>Alerts</h2>\n<table><tr><th "
+                                    "class=n>t_s<th>Alert<th>State<th>Severity<th>What and where\n"
+                                  : "<h2>Alerts</h2>\n<p>None.\n",
+          file);
     for (size_t i = 0; i < json_array_size(alerts) && i < MOST_ALERTS_SHOWN; i++) {
         const json_t *alert = json_array_get(alerts, i);
         bool is_raised = *json_text_at(alert, "state") == 'r';
@@ -151,7 +172,9 @@ static void write_alerts(FILE *file, const json_t *alerts)
 
 void page_write(FILE *file, const struct page *page)
 {
-    fputs("<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content='width=device-width'>\n<title>", file);
+    fputs("<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
+          "content='width=device-width'>\n<title>",
+          file);
     put_escaped(file, page->title);
     fprintf(file, "</title>\n<style>%s</style>\n<h1>", style);
     put_escaped(file, page->title);
@@ -159,5 +182,7 @@ void page_write(FILE *file, const struct page *page)
     write_facts(file, page);
     write_layers(file, page->layers);
     write_alerts(file, page->alerts);
-    fputs("<p><small>Made by meltwin " MELTWIN_VERSION ". Predictions are checked against simulation, not against a measured pool.</small>\n", file);
+    fputs("<p><small>Made by meltwin " MELTWIN_VERSION
+          ". Predictions are checked against simulation, not against a measured pool.</small>\n",
+          file);
 }

@@ -34,7 +34,8 @@ static void set_bands(struct report *report, const struct machine_settings *reco
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         struct range band = band_of(&report->asked, i);
         band = isnan(band.low) ? band_of(recorded, i) : band;
-        report->layers.band[i] = isnan(band.low) ? standing_limits(recorded, &report->job, i) : band;
+        report->layers.band[i] =
+            isnan(band.low) ? standing_limits(recorded, &report->job, i) : band;
     }
 }
 
@@ -44,8 +45,10 @@ static void take_entry(void *context, const struct tape_entry *entry)
     if (entry->is_setpoint || !entry->has_prediction)
         return;
     struct row row = entry->prediction.row;
-    for (const json_t *change = NULL; (change = json_array_get(report->changes, report->next_change)) &&
-                                      !(json_number_at(change, "t_s") >= row.sample.input[T_S]); report->next_change++) {
+    for (const json_t *change = NULL;
+         (change = json_array_get(report->changes, report->next_change)) &&
+         !(json_number_at(change, "t_s") >= row.sample.input[T_S]);
+         report->next_change++) {
         struct machine_settings settings = machine_settings_default();
         struct error unused;
         machine_settings_parse(json_text_at(change, "text"), &settings, &unused);
@@ -55,9 +58,11 @@ static void take_entry(void *context, const struct tape_entry *entry)
     layers_add(&report->layers, &row, entry->prediction.quality);
 }
 
-static bool read_recording(struct report *report, sqlite3 *database, const json_t *build, struct error *err)
+static bool read_recording(struct report *report, sqlite3 *database, const json_t *build,
+                           struct error *err)
 {
-    json_t *events = recorded_events(database, json_integer_value(json_object_get(build, "id")), err);
+    json_t *events =
+        recorded_events(database, json_integer_value(json_object_get(build, "id")), err);
     if (!events)
         return false;
     size_t index = 0;
@@ -65,10 +70,13 @@ static bool read_recording(struct report *report, sqlite3 *database, const json_
     json_array_foreach (events, index, event) {
         const char *kind = json_text_at(event, "kind");
         if (strcmp(kind, "command") != 0)
-            json_array_append(strcmp(kind, "alert") == 0 ? report->alerts : report->changes, json_object_get(event, "body"));
+            json_array_append(strcmp(kind, "alert") == 0 ? report->alerts : report->changes,
+                              json_object_get(event, "body"));
     }
     json_decref(events);
-    add_fact(report, "Build", allocate_text("%s (number %.0f, %s)", json_text_at(build, "build"), json_number_at(build, "id"), json_text_at(build, "state")));
+    add_fact(report, "Build",
+             allocate_text("%s (number %.0f, %s)", json_text_at(build, "build"),
+                           json_number_at(build, "id"), json_text_at(build, "state")));
     add_fact(report, "Machine", allocate_text("%s", json_text_at(build, "machine")));
     add_fact(report, "Started", allocate_text("%s", json_text_at(build, "started")));
     add_fact(report, "Model", allocate_text("%s", json_text_at(build, "model")));
@@ -93,11 +101,13 @@ static bool read_build(struct report *report, const char *wanted, struct error *
 
 static void keep_alert(void *alerts, const struct alert *alert)
 {
-    json_array_append_new(alerts, json_from_event(&(struct event){TOPIC_ALERT, "", "", .alert = alert}));
+    json_array_append_new(alerts,
+                          json_from_event(&(struct event){TOPIC_ALERT, "", "", .alert = alert}));
 }
 
 /* A run's own outputs are used if its first row has any. Otherwise they are the twin's. */
-static bool read_rows(struct report *report, struct input_file *input, const struct model *model, struct error *err)
+static bool read_rows(struct report *report, struct input_file *input, const struct model *model,
+                      struct error *err)
 {
     struct panel panel;
     struct twin *twin = NULL;
@@ -109,17 +119,21 @@ static bool read_rows(struct report *report, struct input_file *input, const str
     if (!has_outputs && !model_check_job(model, &report->job, report->job_path, err))
         return false;
     twin = has_outputs ? NULL : twin_create(model, &report->job);
-    add_fact(report, "Model", has_outputs ? allocate_text("none: the outputs are the file's own")
-                                          : allocate_text("%s (%s)", model->identity, report->model_path ? report->model_path : "built in"));
+    add_fact(report, "Model",
+             has_outputs ? allocate_text("none: the outputs are the file's own")
+                         : allocate_text("%s (%s)", model->identity,
+                                         report->model_path ? report->model_path : "built in"));
     panel_init(&panel, keep_alert, report->alerts);
     for (; result == READ_ONE; result = input_next(input, &row, err)) {
         struct prediction prediction = {row};
-        enum twin_result stepped = twin ? twin_step(twin, &row.sample, &prediction, err) : TWIN_PREDICTED;
+        enum twin_result stepped =
+            twin ? twin_step(twin, &row.sample, &prediction, err) : TWIN_PREDICTED;
         if (stepped == TWIN_REFUSED)
             break;
         if (stepped == TWIN_WAITING)
             continue;
-        panel.elapsed_s = report->layers.has_begun ? prediction.row.sample.input[T_S] - panel.t_s : 0;
+        panel.elapsed_s =
+            report->layers.has_begun ? prediction.row.sample.input[T_S] - panel.t_s : 0;
         panel.t_s = prediction.row.sample.input[T_S];
         panel.at = sample_position(&prediction.row.sample);
         layers_add(&report->layers, &prediction.row, prediction.quality);
@@ -136,7 +150,8 @@ static bool read_file(struct report *report, const char *path, struct error *err
     struct model *model = model_load(report->model_path, err);
     if (model)
         report->job = model->job;
-    bool ok = model && (!report->job_path || job_read(report->job_path, &report->job, err)) && open_input(&input, path, &report->job, err);
+    bool ok = model && (!report->job_path || job_read(report->job_path, &report->job, err)) &&
+              open_input(&input, path, &report->job, err);
     if (ok) {
         add_fact(report, "File", allocate_text("%s (%s)", path, input.format));
         report->layers.layer_mm = report->job.deposit.layer_mm;
@@ -161,11 +176,12 @@ bool command_report(int argc, char **argv, struct error *err)
         MODEL_OPTION(&report.model_path),
         {0}};
     struct operands operands = options_parse(
-        &(struct usage){"BUILD\nINPUT",
-                        "Write one HTML page about a recorded build (its id, its name, or last), a run or a "
-                        "toolpath: each layer's statistics, where it was out of band, and the alerts.\v"
-                        "Example:\n  meltwin report last --machine m1 -o report.html",
-                        1, 1, options},
+        &(struct usage){
+            "BUILD\nINPUT",
+            "Write one HTML page about a recorded build (its id, its name, or last), a run or a "
+            "toolpath: each layer's statistics, where it was out of band, and the alerts.\v"
+            "Example:\n  meltwin report last --machine m1 -o report.html",
+            1, 1, options},
         argc, argv);
 
     const char *wanted = operands.at[0];
@@ -174,10 +190,13 @@ bool command_report(int argc, char **argv, struct error *err)
     report.alerts = json_array();
     report.changes = json_array();
     bool is_file = !report.folder && (access(wanted, F_OK) == 0 || strcmp(wanted, "-") == 0);
-    bool ok = (is_file ? read_file : read_build)(&report, wanted, err) && output_open(&output, output_path, err);
+    bool ok = (is_file ? read_file : read_build)(&report, wanted, err) &&
+              output_open(&output, output_path, err);
     if (ok) {
-        char *title = allocate_text("Build report: %s", is_file ? basename(wanted) : json_text_at(report.facts, "Build"));
-        page_write(output.stream, &(struct page){title, report.facts, report.alerts, &report.layers});
+        char *title = allocate_text(
+            "Build report: %s", is_file ? basename(wanted) : json_text_at(report.facts, "Build"));
+        page_write(output.stream,
+                   &(struct page){title, report.facts, report.alerts, &report.layers});
         ok = output_close(&output, true, err);
         free(title);
     }

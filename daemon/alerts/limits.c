@@ -17,13 +17,15 @@ struct range band_of(const struct machine_settings *settings, int output)
     return (struct range){target * (1 - tolerance), target * (1 + tolerance)};
 }
 
-struct range standing_limits(const struct machine_settings *settings, const struct job *job, int output)
+struct range standing_limits(const struct machine_settings *settings, const struct job *job,
+                             int output)
 {
     double overheated_mm = settings->overheated_depth_mm;
     if (output == DEPTH_MM)
         return (struct range){greater(job->deposit.layer_mm, 0.01 * job->beam.depth_mm),
                               isnan(overheated_mm) ? 3 * job->deposit.width_mm : overheated_mm};
-    return output == PEAK_TEMP_C ? (struct range){job->material.melt_c, job->material.boiling_c} : (struct range){NAN, NAN};
+    return output == PEAK_TEMP_C ? (struct range){job->material.melt_c, job->material.boiling_c}
+                                 : (struct range){NAN, NAN};
 }
 
 struct limit {
@@ -46,9 +48,10 @@ static void judge(struct panel *panel, const struct prediction *prediction, stru
                                ? verdict_on(excess, -deadband(limit.output) * limit.value, 0)
                                : VERDICT_UNDECIDED;
     int decimals = limit.output == PEAK_TEMP_C ? 0 : 2;
-    panel_judge(panel, limit.alarm, verdict, limit_delays, "%s is %.*f, which is %.*f %s %s of %.*f",
-                output_quantities[limit.output].name, decimals, value, decimals, excess,
-                limit.is_upper ? "above" : "below", limit.meaning, decimals, limit.value);
+    panel_judge(panel, limit.alarm, verdict, limit_delays,
+                "%s is %.*f, which is %.*f %s %s of %.*f", output_quantities[limit.output].name,
+                decimals, value, decimals, excess, limit.is_upper ? "above" : "below",
+                limit.meaning, decimals, limit.value);
 }
 
 void limits_judge(struct panel *panel, const struct prediction *prediction,
@@ -56,17 +59,27 @@ void limits_judge(struct panel *panel, const struct prediction *prediction,
 {
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         struct range band = band_of(settings, i);
-        judge(panel, prediction, (struct limit){ALARM_LOW + i, i, band.low, false, "its lower limit"});
-        judge(panel, prediction, (struct limit){ALARM_HIGH + i, i, band.high, true, "its upper limit"});
+        judge(panel, prediction,
+              (struct limit){ALARM_LOW + i, i, band.low, false, "its lower limit"});
+        judge(panel, prediction,
+              (struct limit){ALARM_HIGH + i, i, band.high, true, "its upper limit"});
     }
     struct range depth_mm = standing_limits(settings, job, DEPTH_MM);
-    judge(panel, prediction, (struct limit){ALARM_LACK_OF_FUSION, DEPTH_MM, depth_mm.low, false, "the layer's height"});
-    judge(panel, prediction, (struct limit){ALARM_OVERHEATING, DEPTH_MM, depth_mm.high, true, "the overheating limit"});
-    judge(panel, prediction, (struct limit){ALARM_VAPORISATION, PEAK_TEMP_C, job->material.boiling_c, true, "the boiling point"});
+    judge(
+        panel, prediction,
+        (struct limit){ALARM_LACK_OF_FUSION, DEPTH_MM, depth_mm.low, false, "the layer's height"});
+    judge(
+        panel, prediction,
+        (struct limit){ALARM_OVERHEATING, DEPTH_MM, depth_mm.high, true, "the overheating limit"});
+    judge(panel, prediction,
+          (struct limit){ALARM_VAPORISATION, PEAK_TEMP_C, job->material.boiling_c, true,
+                         "the boiling point"});
 
     const double *input = prediction->row.sample.input;
-    enum verdict verdict = prediction->quality == QUALITY_OUT_OF_RANGE ? VERDICT_FAULTY : VERDICT_FINE;
-    panel_judge(panel, ALARM_OUT_OF_RANGE, input[POWER_W] > 0 ? verdict : VERDICT_UNDECIDED, limit_delays,
+    enum verdict verdict =
+        prediction->quality == QUALITY_OUT_OF_RANGE ? VERDICT_FAULTY : VERDICT_FINE;
+    panel_judge(panel, ALARM_OUT_OF_RANGE, input[POWER_W] > 0 ? verdict : VERDICT_UNDECIDED,
+                limit_delays,
                 "%g W at %.3g mm/s on this part is outside what the model was trained on, so the "
                 "predictions cannot be trusted",
                 input[POWER_W], input[SPEED_MM_S]);

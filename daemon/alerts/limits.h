@@ -9,7 +9,8 @@
 struct range band_of(const struct machine_settings *settings, int output);
 
 /* Past these lie lack of fusion, overheating and vaporisation. NAN for an output that has none. */
-struct range standing_limits(const struct machine_settings *settings, const struct job *job, int output);
+struct range standing_limits(const struct machine_settings *settings, const struct job *job,
+                             int output);
 
 void limits_judge(struct panel *panel, const struct prediction *prediction,
                   const struct machine_settings *settings, const struct job *job);

@@ -42,10 +42,12 @@ void panel_init(struct panel *panel, void (*announce)(void *, const struct alert
 
 /* The text says what is wrong and by how much. It is only written if the alarm is raised, and the
  * place on the part is added to it. */
-__attribute__((format(printf, 5, 6))) void panel_judge(struct panel *panel, int id, enum verdict verdict,
-                                                       struct delays delays, const char *format, ...);
+__attribute__((format(printf, 5, 6))) void panel_judge(struct panel *panel, int id,
+                                                       enum verdict verdict, struct delays delays,
+                                                       const char *format, ...);
 
-#define panel_raise(panel, id, ...) panel_judge(panel, id, VERDICT_FAULTY, (struct delays){0}, __VA_ARGS__)
+#define panel_raise(panel, id, ...) \
+    panel_judge(panel, id, VERDICT_FAULTY, (struct delays){0}, __VA_ARGS__)
 void panel_clear(struct panel *panel, int id);
 
 static inline bool panel_stands(const struct panel *panel, int id)

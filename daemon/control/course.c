@@ -51,7 +51,8 @@ bool course_locate(struct path_cursor *cursor, struct vec3 at, struct vec3 headi
         const struct waypoint *from = &path->points[point];
         double share = share_of_move(from, at, heading);
         if (!isnan(share)) {
-            *cursor = (struct path_cursor){path, point, from->t_s + share * (from[1].t_s - from->t_s)};
+            *cursor =
+                (struct path_cursor){path, point, from->t_s + share * (from[1].t_s - from->t_s)};
             return true;
         }
     }

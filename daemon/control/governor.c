@@ -43,16 +43,23 @@ void governor_watch(struct governor *governor, const struct prediction *predicti
         governor_disarm(governor, panel, "the predictions' quality was bad for half a second");
 
     bool is_lit = prediction->row.sample.input[POWER_W] > 0;
-    governor->unserved_s = governor->is_armed ? governor->unserved_s + (is_lit ? lesser(panel->elapsed_s, SEARCH_PERIOD_S) : 0) : 0;
-    panel_judge(panel, ALARM_SETPOINTS_LATE, governor->unserved_s > 2 * valid_for_s ? VERDICT_FAULTY : VERDICT_FINE, (struct delays){.off_s = 2},
-                "no setpoint has been ready in time for %.1f s; the daemon's host may be overloaded", governor->unserved_s);
+    governor->unserved_s =
+        governor->is_armed
+            ? governor->unserved_s + (is_lit ? lesser(panel->elapsed_s, SEARCH_PERIOD_S) : 0)
+            : 0;
+    panel_judge(
+        panel, ALARM_SETPOINTS_LATE,
+        governor->unserved_s > 2 * valid_for_s ? VERDICT_FAULTY : VERDICT_FINE,
+        (struct delays){.off_s = 2},
+        "no setpoint has been ready in time for %.1f s; the daemon's host may be overloaded",
+        governor->unserved_s);
 }
 
 bool governor_wants_search(const struct governor *governor, const struct prediction *prediction)
 {
     const double *input = prediction->row.sample.input;
-    return input[POWER_W] > 0 &&
-           (!governor->has_searched || input[T_S] - governor->searched_t_s > SEARCH_PERIOD_S - 1e-4);
+    return input[POWER_W] > 0 && (!governor->has_searched ||
+                                  input[T_S] - governor->searched_t_s > SEARCH_PERIOD_S - 1e-4);
 }
 
 static bool may_change(const struct machine_settings *settings, const struct model *model,
@@ -103,7 +110,8 @@ bool governor_aim(const struct governor *governor, const struct machine_settings
     return true;
 }
 
-bool governor_check(const struct machine_settings *settings, const struct model *model, struct error *err)
+bool governor_check(const struct machine_settings *settings, const struct model *model,
+                    struct error *err)
 {
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (!isnan(settings->target[i]) && !model_predicts(model, i))
@@ -128,7 +136,8 @@ bool governor_accept(struct governor *governor, unsigned epoch, const struct pre
     governor->unserved_s = 0;
 
     panel->elapsed_s = SEARCH_PERIOD_S;
-    panel_judge(panel, ALARM_TARGET_UNREACHABLE, setpoint->is_feasible ? VERDICT_FINE : VERDICT_FAULTY,
+    panel_judge(panel, ALARM_TARGET_UNREACHABLE,
+                setpoint->is_feasible ? VERDICT_FINE : VERDICT_FAULTY,
                 (struct delays){.on_s = 0.8, .off_s = 1},
                 "no allowed setting meets the targets; the nearest is %.0f W at %.3g mm/s",
                 setpoint->setting[0], setpoint->setting[1]);

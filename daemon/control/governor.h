@@ -13,7 +13,7 @@ struct governor {
     struct setpoint latest;
     double searched_t_s, bad_quality_s;
     double unserved_s; /* lit and armed, since the last setpoint */
-    unsigned epoch; /* counts the changes that make a search in progress worthless */
+    unsigned epoch;    /* counts the changes that make a search in progress worthless */
 };
 
 /* Forgets the last setpoint, and any search in progress. */
@@ -32,7 +32,7 @@ bool governor_wants_search(const struct governor *governor, const struct predict
 
 /* Whether a model can work with these targets and bounds. */
 bool governor_check(const struct machine_settings *settings, const struct model *model,
- struct error *err);
+                    struct error *err);
 
 /* What a search from this sample may do. False if the bounds and the model leave it nothing. */
 bool governor_aim(const struct governor *governor, const struct machine_settings *settings,

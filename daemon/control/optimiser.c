@@ -14,7 +14,8 @@ static const double move_cost = 0.05;
 /* Levels closer than this share of a setting need no second, finer grid. */
 static const double fine_spacing = 0.2;
 
-static const double stage_weights[2][STAGES] = {{0.01, 0.01, 0.01, 0.01, 1, 1}, {1, 1, 0.7, 0.4, 0.2, 0.1}};
+static const double stage_weights[2][STAGES] = {{0.01, 0.01, 0.01, 0.01, 1, 1},
+                                                {1, 1, 0.7, 0.4, 0.2, 0.1}};
 
 struct question {
     const struct aim *aim;
@@ -42,7 +43,8 @@ static double judge(void *context, const double *setting, double *objectives)
         double sum = 0;
         double total = 1e-9;
         for (int stage = 0; stage < STAGES; stage++) {
-            double error = relative_error(aim, question->targeted[t], response.output[stage][question->targeted[t]]);
+            double error = relative_error(aim, question->targeted[t],
+                                          response.output[stage][question->targeted[t]]);
             double weight = isnan(error) ? 0 : stage_weights[aim->is_renewed][stage];
             sum += weight > 0 ? weight * square(error) : 0;
             total += weight;
@@ -51,13 +53,15 @@ static double judge(void *context, const double *setting, double *objectives)
     }
     /* With no pool at any power in reach, no size says which way to go, but the heat does. */
     double coldest_c = response.output[STAGES / 2][PEAK_TEMP_C];
-    bool has_no_pool = response.output[STAGES / 2][DEPTH_MM] == 0 && isnan(aim->target[PEAK_TEMP_C]);
+    bool has_no_pool =
+        response.output[STAGES / 2][DEPTH_MM] == 0 && isnan(aim->target[PEAK_TEMP_C]);
     objectives[0] += has_no_pool ? 1000 / (greater(coldest_c, 0) + 1000) : 0;
 
     double move = 0;
     for (int i = 0; i < SETTING_COUNT; i++)
         if (aim->allowed[i].high > aim->allowed[i].low)
-            move += square((setting[i] - aim->present[i]) / (aim->allowed[i].high - aim->allowed[i].low));
+            move += square((setting[i] - aim->present[i]) /
+                           (aim->allowed[i].high - aim->allowed[i].low));
     objectives[question->target_count] = sqrt(move);
     return 0;
 }
@@ -72,7 +76,8 @@ static void choose(struct question *question, double best[SETTING_COUNT])
         nsga2_search(&problem, (struct search_budget){POPULATION, GENERATIONS, 1, best, 1});
 
     double lowest = INFINITY;
-    for (const struct member *m = population.members; m < population.members + population.count; m++) {
+    for (const struct member *m = population.members; m < population.members + population.count;
+         m++) {
         double cost = square(move_cost * m->objectives[question->target_count]);
         for (int t = 0; t < question->target_count; t++)
             cost += square(m->objectives[t]);
@@ -120,7 +125,8 @@ static void describe(const struct question *question, struct setpoint *setpoint)
         setpoint->expected[i] = NAN;
         for (int stage = 0; stage < STAGES; stage++)
             if (!isnan(response.output[stage][i])) {
-                setpoint->expected[i] = round_to_decimals(response.output[stage][i], output_quantities[i].decimals);
+                setpoint->expected[i] =
+                    round_to_decimals(response.output[stage][i], output_quantities[i].decimals);
                 range_include(&errors, relative_error(question->aim, i, response.output[stage][i]));
             }
         /* A target that the pool meets or crosses within the horizon is in reach. */

@@ -21,14 +21,16 @@ static bool choose_power(struct planner *planner, const struct sample *now, stru
     planner->situation.horizon_ticks = aim_horizon_ticks(&aim);
     course_along_path(&planner->situation.course, planner->cursor);
     optimise(&planner->situation, &aim, &governor->latest);
-    governor->latest.setting[0] = clamp(round(governor->latest.setting[0]), aim.reachable[0].low, aim.reachable[0].high);
+    governor->latest.setting[0] =
+        clamp(round(governor->latest.setting[0]), aim.reachable[0].low, aim.reachable[0].high);
     governor->latest.t_s = now->input[T_S];
     governor->has_setpoint = true;
     return true;
 }
 
 /* Copies the path up to a time, ending a move only at the path's own corners and at that time. */
-static void copy_until(struct path_cursor *copied, double until_s, double power_w, struct path *planned)
+static void copy_until(struct path_cursor *copied, double until_s, double power_w,
+                       struct path *planned)
 {
     for (struct stroke stroke; path_next_stroke(copied, until_s, &stroke);) {
         if (vec3_distance(path_end(planned).at, stroke.from) > 1e-6 || planned->count == 0)
@@ -37,7 +39,8 @@ static void copy_until(struct path_cursor *copied, double until_s, double power_
     }
 }
 
-static bool plan_ticks(struct planner *planner, struct path *planned, double *missed_s, struct error *err)
+static bool plan_ticks(struct planner *planner, struct path *planned, double *missed_s,
+                       struct error *err)
 {
     const struct planning *planning = planner->planning;
     const struct setpoint *chosen = &planner->governor.latest;
@@ -49,7 +52,8 @@ static bool plan_ticks(struct planner *planner, struct path *planned, double *mi
         struct sample sample = path_sample(&planner->cursor);
         bool is_lit = sample.input[POWER_W] > 0;
         sample.input[POWER_W] = is_lit ? power_w : 0;
-        if (is_lit && (!planner->governor.has_setpoint || sample.input[T_S] - chosen->t_s > SEARCH_PERIOD_S - 1e-4)) {
+        if (is_lit && (!planner->governor.has_setpoint ||
+                       sample.input[T_S] - chosen->t_s > SEARCH_PERIOD_S - 1e-4)) {
             bool is_first = !planner->governor.has_setpoint;
             if (!choose_power(planner, &sample, err))
                 return false;
@@ -78,7 +82,8 @@ bool plan_power(const struct planning *planning, struct path *planned, double *m
         .cursor = {planning->path},
     };
     planner.settings.feed_follows_speed = false;
-    planner.situation = (struct situation){planner.twin, twin_create(planning->model, planning->job)};
+    planner.situation =
+        (struct situation){planner.twin, twin_create(planning->model, planning->job)};
     bool ok = governor_check(planning->settings, planning->model, err) &&
               plan_ticks(&planner, planned, missed_s, err);
     twin_destroy(planner.twin);

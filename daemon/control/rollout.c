@@ -6,7 +6,8 @@ struct response rollout(const struct situation *situation, const double setting[
 {
     const struct course *course = &situation->course;
     double speed_mm_s = setting[SPEED_MM_S - FIRST_SETTING];
-    double pace = course->speed_mm_s[0] > 0 && speed_mm_s > 0 ? speed_mm_s / course->speed_mm_s[0] : 1;
+    double pace =
+        course->speed_mm_s[0] > 0 && speed_mm_s > 0 ? speed_mm_s / course->speed_mm_s[0] : 1;
     struct vec3 off_course = vec3_sub(sample_position(&situation->now), course->at[0]);
     struct response response = {0};
     int counts[STAGES] = {0};
@@ -16,7 +17,8 @@ struct response rollout(const struct situation *situation, const double setting[
         int before = (int)(tick * pace);
         int after = before < course->ticks ? before + 1 : before;
         struct vec3 at = vec3_between(course->at[before], course->at[after], tick * pace - before);
-        struct sample sample = sample_at(situation->now.input[T_S] + tick * TICK_S, vec3_add(at, off_course), 0, 0);
+        struct sample sample =
+            sample_at(situation->now.input[T_S] + tick * TICK_S, vec3_add(at, off_course), 0, 0);
         memcpy(&sample.input[FIRST_SETTING], setting, SETTING_COUNT * sizeof *setting);
         sample.input[SPEED_MM_S] = pace * course->speed_mm_s[before];
 
@@ -32,6 +34,7 @@ struct response rollout(const struct situation *situation, const double setting[
     }
     for (int stage = 0; stage < STAGES; stage++)
         for (int i = 0; i < OUTPUT_COUNT; i++)
-            response.output[stage][i] = counts[stage] ? response.output[stage][i] / counts[stage] : NAN;
+            response.output[stage][i] =
+                counts[stage] ? response.output[stage][i] / counts[stage] : NAN;
     return response;
 }

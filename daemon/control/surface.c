@@ -32,7 +32,9 @@ struct response surface_at(const struct surface *surface, const double setting[S
         int node = 0;
         for (int i = 0, stride = 1; i < SETTING_COUNT; stride *= surface->levels[i++]) {
             int last_cell = surface->levels[i] - 2;
-            double place = last_cell < 0 ? 0 : (setting[i] - surface->box[i].low) / surface_spacing(surface, i);
+            double place = last_cell < 0
+                               ? 0
+                               : (setting[i] - surface->box[i].low) / surface_spacing(surface, i);
             int cell = (int)greater(lesser(place, last_cell), 0);
             int is_upper = corner >> i & 1;
             weight *= is_upper ? place - cell : 1 - (place - cell);

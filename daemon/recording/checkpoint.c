@@ -34,9 +34,17 @@ static void archive_monitor(struct archive *archive, struct monitor *m)
     archive_bool(archive, &m->has_bias);
     archive_bool(archive, &m->is_fresh);
     archive_int(archive, &m->noise_samples, 0, INT_MAX - 1);
-    double *const numbers[] = {&m->reading,  &m->reading_t_s,   &m->unchanged_s,    &m->invalid_s,
-                               &m->valid_s,  &m->lit_s,         &m->unused_s,       &m->surprise,
-                               &m->last_surprise, &m->noise_variance, &m->bias.first_prediction};
+    double *const numbers[] = {&m->reading,
+                               &m->reading_t_s,
+                               &m->unchanged_s,
+                               &m->invalid_s,
+                               &m->valid_s,
+                               &m->lit_s,
+                               &m->unused_s,
+                               &m->surprise,
+                               &m->last_surprise,
+                               &m->noise_variance,
+                               &m->bias.first_prediction};
     archive_each(archive, numbers, COUNT_OF(numbers));
     archive_doubles(archive, m->bias.term, BIAS_TERMS);
     for (int i = 0; i < BIAS_TERMS; i++)
@@ -55,7 +63,8 @@ static void archive_calibration(struct archive *archive, struct calibration *c)
         archive_monitor(archive, &c->monitors[i]);
     archive_int(archive, &state, 0, CALIBRATION_FROZEN);
     c->state = state;
-    archive_each(archive, (double *[]){&c->log_scale, &c->felt_log_scale, &c->settled_log_scale}, 3);
+    archive_each(archive, (double *[]){&c->log_scale, &c->felt_log_scale, &c->settled_log_scale},
+                 3);
     archive_require(archive, fabs(c->log_scale) < 1);
     archive_bool(archive, &c->has_settled);
 }
@@ -63,7 +72,8 @@ static void archive_calibration(struct archive *archive, struct calibration *c)
 /* Shelves are timed by the host's clock, and end with the process. */
 static void archive_alarms(struct archive *archive, struct panel *panel)
 {
-    for (struct alarm *alarm = panel->alarms; alarm < panel->alarms + ALARM_TELEMETRY_STALE; alarm++) {
+    for (struct alarm *alarm = panel->alarms; alarm < panel->alarms + ALARM_TELEMETRY_STALE;
+         alarm++) {
         archive_bool(archive, &alarm->stands);
         archive_bool(archive, &alarm->is_acknowledged);
         archive_double(archive, &alarm->contrary_s);
@@ -111,8 +121,10 @@ bool checkpoint_restore(struct machine *machine, void *bytes, size_t size, struc
     int32_t header[2];
     archive_bytes(&archive, header, sizeof header);
     if (header[0] == MAGIC && header[1] != VERSION)
-        return refuse(err, "its checkpoint has version %d, and this release reads %d", header[1], VERSION);
+        return refuse(err, "its checkpoint has version %d, and this release reads %d", header[1],
+                      VERSION);
     archive_require(&archive, header[0] == MAGIC);
     archive_build(&archive, machine);
-    return archive_require(&archive, archive.read == size) || refuse(err, "its checkpoint is damaged");
+    return archive_require(&archive, archive.read == size) ||
+           refuse(err, "its checkpoint is damaged");
 }

@@ -14,17 +14,21 @@ static const char schema[] =
     "CREATE TABLE models (identity TEXT PRIMARY KEY, file BLOB NOT NULL);"
     "CREATE TABLE machines (name TEXT PRIMARY KEY, armed INTEGER NOT NULL DEFAULT 0,"
     "  settings TEXT, job TEXT, toolpath TEXT);"
-    "CREATE TABLE builds (id INTEGER PRIMARY KEY AUTOINCREMENT, machine TEXT NOT NULL, name TEXT NOT NULL,"
+    "CREATE TABLE builds (id INTEGER PRIMARY KEY AUTOINCREMENT, machine TEXT NOT NULL, name TEXT "
+    "NOT NULL,"
     "  model TEXT NOT NULL, job TEXT NOT NULL, started REAL NOT NULL, updated REAL NOT NULL,"
     "  finished INTEGER NOT NULL DEFAULT 0, samples INTEGER NOT NULL DEFAULT 0,"
     "  first_t_s REAL, last_t_s REAL);"
-    "CREATE TABLE tapes (id INTEGER PRIMARY KEY, build INTEGER NOT NULL, first_sample INTEGER NOT NULL,"
+    "CREATE TABLE tapes (id INTEGER PRIMARY KEY, build INTEGER NOT NULL, first_sample INTEGER NOT "
+    "NULL,"
     "  entries BLOB NOT NULL);"
     "CREATE INDEX tapes_of_build ON tapes (build, first_sample);"
-    "CREATE TABLE events (id INTEGER PRIMARY KEY, build INTEGER, machine TEXT NOT NULL, time REAL NOT NULL,"
+    "CREATE TABLE events (id INTEGER PRIMARY KEY, build INTEGER, machine TEXT NOT NULL, time REAL "
+    "NOT NULL,"
     "  kind TEXT NOT NULL, body TEXT NOT NULL);"
     "CREATE INDEX events_of_build ON events (build);"
-    "CREATE TABLE checkpoints (build INTEGER PRIMARY KEY, samples INTEGER NOT NULL, state BLOB NOT NULL);"
+    "CREATE TABLE checkpoints (build INTEGER PRIMARY KEY, samples INTEGER NOT NULL, state BLOB NOT "
+    "NULL);"
     "PRAGMA user_version = " SCHEMA_VERSION ";"
     "COMMIT;";
 
@@ -45,7 +49,8 @@ bool database_fault(sqlite3 *database, struct error *err)
     return fail(err, "%s: %s", sqlite3_db_filename(database, "main"), sqlite3_errmsg(database));
 }
 
-sqlite3_stmt *database_query(sqlite3 *database, const char *sql, sqlite3_int64 number, struct error *err)
+sqlite3_stmt *database_query(sqlite3 *database, const char *sql, sqlite3_int64 number,
+                             struct error *err)
 {
     sqlite3_stmt *statement = NULL;
     if (sqlite3_prepare_v2(database, sql, -1, &statement, NULL) != SQLITE_OK)
@@ -59,7 +64,8 @@ sqlite3_int64 database_number(sqlite3 *database, const char *sql)
 {
     struct error unused;
     sqlite3_stmt *statement = database_query(database, sql, 0, &unused);
-    sqlite3_int64 number = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
+    sqlite3_int64 number =
+        sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
     sqlite3_finalize(statement);
     return number;
 }
@@ -74,12 +80,15 @@ static bool prepare_schema(sqlite3 *database, bool for_writing, struct error *er
 {
     sqlite3_busy_timeout(database, 2000);
     /* In WAL mode this survives any crash of the process; a power cut may cost the last moments. */
-    if (sqlite3_exec(database, "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000;"
-                               "SELECT count(*) FROM sqlite_schema", NULL, NULL, NULL) != SQLITE_OK)
+    if (sqlite3_exec(database,
+                     "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000;"
+                     "SELECT count(*) FROM sqlite_schema",
+                     NULL, NULL, NULL) != SQLITE_OK)
         return database_fault(database, err);
     sqlite3_int64 version = database_number(database, "PRAGMA user_version");
     if (version == 0 && for_writing)
-        return sqlite3_exec(database, schema, NULL, NULL, NULL) == SQLITE_OK || database_fault(database, err);
+        return sqlite3_exec(database, schema, NULL, NULL, NULL) == SQLITE_OK ||
+               database_fault(database, err);
     return version == strtol(SCHEMA_VERSION, NULL, 10) ||
            refuse(err, "%s has schema version %lld, and this release reads " SCHEMA_VERSION,
                   sqlite3_db_filename(database, "main"), version);

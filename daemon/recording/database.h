@@ -15,7 +15,8 @@ sqlite3 *database_open(const char *folder, bool for_writing, struct error *err);
 bool database_fault(sqlite3 *database, struct error *err);
 
 /* A statement with one number bound, if it has a place for one. NULL on failure. */
-sqlite3_stmt *database_query(sqlite3 *database, const char *sql, sqlite3_int64 number, struct error *err);
+sqlite3_stmt *database_query(sqlite3 *database, const char *sql, sqlite3_int64 number,
+                             struct error *err);
 
 /* The first column of the first row, or 0. */
 sqlite3_int64 database_number(sqlite3 *database, const char *sql);

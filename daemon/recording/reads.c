@@ -5,10 +5,11 @@
 
 #include "proto/base/memory.h"
 
-#define BUILD_COLUMNS \
-    "id, machine, name AS build, strftime('%Y-%m-%dT%H:%M:%SZ', started, 'unixepoch') AS started, " \
-    "iif(finished, 'finished', 'open') AS state, samples, first_t_s, last_t_s, model, " \
-    "(SELECT count(*) FROM events WHERE events.build = builds.id AND kind = 'alert' AND " \
+#define BUILD_COLUMNS                                                                      \
+    "id, machine, name AS build, strftime('%Y-%m-%dT%H:%M:%SZ', started, 'unixepoch') AS " \
+    "started, "                                                                            \
+    "iif(finished, 'finished', 'open') AS state, samples, first_t_s, last_t_s, model, "    \
+    "(SELECT count(*) FROM events WHERE events.build = builds.id AND kind = 'alert' AND "  \
     "body ->> 'state' = 'raised') AS alerts"
 
 enum { LARGEST_CHECKPOINT_BYTES = 1 << 30 };
@@ -34,7 +35,8 @@ json_t *json_from_rows(sqlite3_stmt *statement, struct error *err)
     while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
         json_t *row = json_object();
         for (int column = 0; column < sqlite3_column_count(statement); column++)
-            json_object_set_new(row, sqlite3_column_name(statement, column), json_from_column(statement, column));
+            json_object_set_new(row, sqlite3_column_name(statement, column),
+                                json_from_column(statement, column));
         json_array_append_new(rows, row);
     }
     if (result != SQLITE_DONE) {
@@ -49,13 +51,15 @@ json_t *json_from_rows(sqlite3_stmt *statement, struct error *err)
 json_t *recorded_builds(sqlite3 *database, const char *machine, struct error *err)
 {
     sqlite3_stmt *statement = database_query(
-        database, "SELECT " BUILD_COLUMNS " FROM builds WHERE coalesce(machine = ?1, 1) ORDER BY id", 0, err);
+        database,
+        "SELECT " BUILD_COLUMNS " FROM builds WHERE coalesce(machine = ?1, 1) ORDER BY id", 0, err);
     if (statement)
         sqlite3_bind_text(statement, 1, machine, -1, SQLITE_STATIC);
     return json_from_rows(statement, err);
 }
 
-json_t *recorded_build(sqlite3 *database, const char *wanted, const char *machine, struct error *err)
+json_t *recorded_build(sqlite3 *database, const char *wanted, const char *machine,
+                       struct error *err)
 {
     sqlite3_stmt *statement = database_query(
         database,
@@ -73,9 +77,11 @@ json_t *recorded_build(sqlite3 *database, const char *wanted, const char *machin
     bool is_by_name = name && strcmp(name, wanted) == 0 &&
                       strtoll(wanted, NULL, 10) != json_integer_value(json_object_get(build, "id"));
     if (rows && !build)
-        error_set(err, true, "there is no recorded build \"%s\"; `meltwin builds` lists them", wanted);
+        error_set(err, true, "there is no recorded build \"%s\"; `meltwin builds` lists them",
+                  wanted);
     if (is_by_name && json_array_size(rows) > 1) {
-        error_set(err, true, "several builds are called \"%s\"; give the id from `meltwin builds`", wanted);
+        error_set(err, true, "several builds are called \"%s\"; give the id from `meltwin builds`",
+                  wanted);
         json_decref(build);
         build = NULL;
     }
@@ -86,13 +92,16 @@ json_t *recorded_build(sqlite3 *database, const char *wanted, const char *machin
 json_t *recorded_events(sqlite3 *database, int64_t build, struct error *err)
 {
     return json_from_rows(
-        database_query(database, "SELECT time, kind, body FROM events WHERE build = ?1 ORDER BY id", build, err), err);
+        database_query(database, "SELECT time, kind, body FROM events WHERE build = ?1 ORDER BY id",
+                       build, err),
+        err);
 }
 
 void *recorded_model(sqlite3 *database, const char *identity, size_t *size)
 {
     struct error unused;
-    sqlite3_stmt *statement = database_query(database, "SELECT file FROM models WHERE identity = ?1", 0, &unused);
+    sqlite3_stmt *statement =
+        database_query(database, "SELECT file FROM models WHERE identity = ?1", 0, &unused);
     void *bytes = NULL;
     if (statement && sqlite3_bind_text(statement, 1, identity, -1, SQLITE_STATIC) == SQLITE_OK &&
         sqlite3_step(statement) == SQLITE_ROW && sqlite3_column_blob(statement, 0)) {
@@ -106,7 +115,8 @@ void *recorded_model(sqlite3 *database, const char *identity, size_t *size)
 void *recorded_checkpoint(sqlite3 *database, int64_t build, int64_t *samples, size_t *size)
 {
     struct error unused;
-    sqlite3_stmt *statement = database_query(database, "SELECT samples, state FROM checkpoints WHERE build = ?1", build, &unused);
+    sqlite3_stmt *statement = database_query(
+        database, "SELECT samples, state FROM checkpoints WHERE build = ?1", build, &unused);
     void *bytes = NULL;
     if (sqlite3_step(statement) == SQLITE_ROW) {
         const void *packed = sqlite3_column_blob(statement, 1);
@@ -122,21 +132,25 @@ void *recorded_checkpoint(sqlite3 *database, int64_t build, int64_t *samples, si
     return bytes;
 }
 
-bool playback_begin(struct playback *playback, sqlite3 *database, int64_t build, int64_t first_sample,
-                    struct error *err)
+bool playback_begin(struct playback *playback, sqlite3 *database, int64_t build,
+                    int64_t first_sample, struct error *err)
 {
     *playback = (struct playback){.next_sample = first_sample};
-    playback->tapes = database_query(database, "SELECT first_sample, entries FROM tapes WHERE build = ?1 "
-                                               "AND first_sample >= ?2 ORDER BY first_sample, id", build, err);
+    playback->tapes = database_query(database,
+                                     "SELECT first_sample, entries FROM tapes WHERE build = ?1 "
+                                     "AND first_sample >= ?2 ORDER BY first_sample, id",
+                                     build, err);
     return playback->tapes && sqlite3_bind_int64(playback->tapes, 2, first_sample) == SQLITE_OK;
 }
 
-enum read_result playback_next(struct playback *playback, struct tape_entry *entry, struct error *err)
+enum read_result playback_next(struct playback *playback, struct tape_entry *entry,
+                               struct error *err)
 {
     struct tape *tape = &playback->tape;
     while (!tape_read(tape, entry)) {
         if (tape->read < tape->size) {
-            error_set(err, false, "the recording is damaged after sample %lld", (long long)playback->next_sample);
+            error_set(err, false, "the recording is damaged after sample %lld",
+                      (long long)playback->next_sample);
             return READ_FAILED;
         }
         int result = sqlite3_step(playback->tapes);

@@ -14,7 +14,8 @@ json_t *json_from_rows(sqlite3_stmt *statement, struct error *err);
 json_t *recorded_builds(sqlite3 *database, const char *machine, struct error *err);
 
 /* By its id, its name, or "last"; of one machine, if that is not NULL. It has its job as well. */
-json_t *recorded_build(sqlite3 *database, const char *wanted, const char *machine, struct error *err);
+json_t *recorded_build(sqlite3 *database, const char *wanted, const char *machine,
+                       struct error *err);
 
 /* Its alerts and commands, in order. */
 json_t *recorded_events(sqlite3 *database, int64_t build, struct error *err);
@@ -31,7 +32,8 @@ struct playback {
 };
 
 /* `first_sample` is 0, or that of a checkpoint. */
-bool playback_begin(struct playback *playback, sqlite3 *database, int64_t build, int64_t first_sample,
-                    struct error *err);
-enum read_result playback_next(struct playback *playback, struct tape_entry *entry, struct error *err);
+bool playback_begin(struct playback *playback, sqlite3 *database, int64_t build,
+                    int64_t first_sample, struct error *err);
+enum read_result playback_next(struct playback *playback, struct tape_entry *entry,
+                               struct error *err);
 void playback_release(struct playback *playback);

@@ -58,7 +58,8 @@ static bool lock_folder(struct recorder *recorder, struct error *err)
     if (recorder->folder_lock < 0)
         return fail(err, "cannot use the folder %s: %s", recorder->folder, strerror(errno));
     return flock(recorder->folder_lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-           refuse(err, "another meltwind is using %s; give this one its own --state-dir", recorder->folder);
+           refuse(err, "another meltwind is using %s; give this one its own --state-dir",
+                  recorder->folder);
 }
 
 static bool open_database(struct recorder *recorder, struct error *err)
@@ -127,7 +128,8 @@ static void *write_until_stopped(void *argument)
 
         struct error trouble = {0};
         size_t written_bytes = 0;
-        bool works = open_database(recorder, &trouble) && write_all(recorder, &written_bytes, &trouble);
+        bool works =
+            open_database(recorder, &trouble) && write_all(recorder, &written_bytes, &trouble);
         bool has_retention = !isnan(retention.days) || !isnan(retention.megabytes);
         bool has_trimmed = has_retention && open_database(recorder, &(struct error){0}) &&
                            writer_trim(&recorder->writer, retention, unix_now_s());
@@ -174,8 +176,8 @@ struct recorder *recorder_create(const char *folder, struct error *err)
     };
     struct error trouble = {0};
     if (open_database(recorder, &trouble)) {
-        recorder->last_build = database_number(recorder->writer.database,
-                                               "SELECT seq FROM sqlite_sequence WHERE name = 'builds'");
+        recorder->last_build = database_number(
+            recorder->writer.database, "SELECT seq FROM sqlite_sequence WHERE name = 'builds'");
     } else if (trouble.bad_input) {
         *err = trouble;
         release(recorder);
@@ -211,8 +213,10 @@ void recorder_add(struct recorder *recorder, struct record record)
             queued->weight += strlen(record.texts[i]);
         }
     /* Checkpoints are large and can be done without. What says which builds exist cannot. */
-    size_t most_bytes = record.kind == RECORD_CHECKPOINT ? MOST_QUEUED_BYTES / 2 : MOST_QUEUED_BYTES;
-    if (record.kind != RECORD_CHECKPOINT && record.kind != RECORD_TAPE && record.kind != RECORD_EVENT)
+    size_t most_bytes =
+        record.kind == RECORD_CHECKPOINT ? MOST_QUEUED_BYTES / 2 : MOST_QUEUED_BYTES;
+    if (record.kind != RECORD_CHECKPOINT && record.kind != RECORD_TAPE &&
+        record.kind != RECORD_EVENT)
         most_bytes *= 2;
 
     pthread_mutex_lock(&recorder->lock);

@@ -7,10 +7,10 @@
 #include "proto/base/error.h"
 
 enum record_kind {
-    RECORD_MODEL,      /* texts: identity; bytes: the file */
-    RECORD_BUILD,      /* texts: machine, name, model, job */
-    RECORD_TAPE,       /* numbers: its first sample, the build's samples, first and last t_s; bytes */
-    RECORD_EVENT,      /* texts: machine, kind, body */
+    RECORD_MODEL, /* texts: identity; bytes: the file */
+    RECORD_BUILD, /* texts: machine, name, model, job */
+    RECORD_TAPE,  /* numbers: its first sample, the build's samples, first and last t_s; bytes */
+    RECORD_EVENT, /* texts: machine, kind, body */
     RECORD_CHECKPOINT, /* numbers: samples; bytes */
     RECORD_FINISH,
     RECORD_MACHINE, /* numbers: armed; texts: name, settings */

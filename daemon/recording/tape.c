@@ -5,7 +5,14 @@
 #include "proto/base/memory.h"
 
 /* An entry begins with these flags. A sample's quality is above them. */
-enum { IS_SETPOINT = 1, HAS_SEQ = 2, IS_LAST = 4, HAS_PREDICTION = 8, IS_SETTLED = 16, QUALITY_SHIFT = 5 };
+enum {
+    IS_SETPOINT = 1,
+    HAS_SEQ = 2,
+    IS_LAST = 4,
+    HAS_PREDICTION = 8,
+    IS_SETTLED = 16,
+    QUALITY_SHIFT = 5
+};
 enum { IS_ARMED = 2, IS_FEASIBLE = 4 };
 
 /* Then come a bit for each value that has changed, and for each of those one of these codes. */
@@ -121,7 +128,8 @@ static bool get_value(const struct tape *tape, size_t *at, struct tape_memory *l
 static unsigned flags_of(const struct tape_entry *entry)
 {
     if (entry->is_setpoint)
-        return IS_SETPOINT | IS_ARMED * entry->setpoint.is_armed | IS_FEASIBLE * entry->setpoint.is_feasible;
+        return IS_SETPOINT | IS_ARMED * entry->setpoint.is_armed |
+               IS_FEASIBLE * entry->setpoint.is_feasible;
     unsigned flags = HAS_SEQ * entry->telemetry.has_seq | IS_LAST * entry->telemetry.is_last;
     if (entry->has_prediction)
         flags |= HAS_PREDICTION | IS_SETTLED * entry->prediction.is_settled |
@@ -138,7 +146,8 @@ void tape_write(struct tape *tape, const struct tape_entry *original)
     uint64_t changed = 0;
     for (int i = 0; i < slots.count; i++) {
         double value = *slots.value[i];
-        changed |= (uint64_t)(value != last[i].value && !(isnan(value) && isnan(last[i].value))) << i;
+        changed |= (uint64_t)(value != last[i].value && !(isnan(value) && isnan(last[i].value)))
+                   << i;
     }
 
     tape->bytes = make_room(tape->bytes, &tape->capacity, tape->size + LONGEST_ENTRY_BYTES, 1);
@@ -170,7 +179,9 @@ bool tape_read(struct tape *tape, struct tape_entry *entry)
         .setpoint = {.is_armed = flags & IS_ARMED, .is_feasible = flags & IS_FEASIBLE},
         .telemetry = {.has_seq = flags & HAS_SEQ, .is_last = flags & IS_LAST, .seq = tape->seq},
         .has_prediction = flags & HAS_PREDICTION,
-        .prediction = {.row = row_unknown(), .quality = flags >> QUALITY_SHIFT, .is_settled = flags & IS_SETTLED},
+        .prediction = {.row = row_unknown(),
+                       .quality = flags >> QUALITY_SHIFT,
+                       .is_settled = flags & IS_SETTLED},
     };
 
     struct tape_memory *last = tape->last[entry->is_setpoint];

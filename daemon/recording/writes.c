@@ -9,8 +9,9 @@ enum { FIRST_NUMBER = 4, FIRST_TEXT = FIRST_NUMBER + RECORD_FIELDS };
 
 static const char *const sql[RECORD_KINDS][2] = {
     [RECORD_MODEL] = {"INSERT OR IGNORE INTO models VALUES (?8, ?3)"},
-    [RECORD_BUILD] = {"INSERT OR IGNORE INTO builds (id, machine, name, model, job, started, updated) "
-                      "VALUES (?1, ?8, ?9, ?10, ?11, ?2, ?2)"},
+    [RECORD_BUILD] =
+        {"INSERT OR IGNORE INTO builds (id, machine, name, model, job, started, updated) "
+         "VALUES (?1, ?8, ?9, ?10, ?11, ?2, ?2)"},
     [RECORD_TAPE] = {"INSERT INTO tapes (build, first_sample, entries) VALUES (?1, ?4, ?3)",
                      "UPDATE builds SET updated = ?2, samples = ?5, last_t_s = ?7, "
                      "first_t_s = coalesce(first_t_s, ?6) WHERE id = ?1"},
@@ -31,7 +32,8 @@ bool writer_open(struct writer *writer, const char *folder, struct error *err)
     bool ok = writer->database != NULL;
     for (int kind = 0; ok && kind < RECORD_KINDS; kind++)
         for (int i = 0; ok && i < 2 && sql[kind][i]; i++)
-            ok = (writer->statements[kind][i] = database_query(writer->database, sql[kind][i], 0, err));
+            ok = (writer->statements[kind][i] =
+                      database_query(writer->database, sql[kind][i], 0, err));
     if (!ok)
         writer_close(writer);
     return ok;
@@ -63,7 +65,8 @@ static bool run_with(sqlite3_stmt *statement, const struct record *record, doubl
         sqlite3_bind_double(statement, FIRST_NUMBER + i, record->numbers[i]);
         sqlite3_bind_text(statement, FIRST_TEXT + i, record->texts[i], -1, SQLITE_STATIC);
     }
-    bool ok = sqlite3_step(statement) == SQLITE_DONE || database_fault(sqlite3_db_handle(statement), err);
+    bool ok =
+        sqlite3_step(statement) == SQLITE_DONE || database_fault(sqlite3_db_handle(statement), err);
     sqlite3_reset(statement);
     return ok;
 }
@@ -81,7 +84,8 @@ static void *compressed(const void *bytes, size_t *size)
     return packed;
 }
 
-bool writer_store(struct writer *writer, const struct record *original, double unix_time, struct error *err)
+bool writer_store(struct writer *writer, const struct record *original, double unix_time,
+                  struct error *err)
 {
     struct record record = *original;
     void *packed = NULL;
@@ -105,7 +109,8 @@ bool writer_trim(struct writer *writer, struct retention retention, double unix_
 {
     struct error unused;
     sqlite3_stmt *oldest = database_query(
-        writer->database, "SELECT id, updated FROM builds WHERE finished ORDER BY id LIMIT 1", 0, &unused);
+        writer->database, "SELECT id, updated FROM builds WHERE finished ORDER BY id LIMIT 1", 0,
+        &unused);
     bool is_due = sqlite3_step(oldest) == SQLITE_ROW &&
                   (unix_time - sqlite3_column_double(oldest, 1) > retention.days * 86400 ||
                    (double)writer_bytes(writer) > retention.megabytes * 1e6);
@@ -113,10 +118,11 @@ bool writer_trim(struct writer *writer, struct retention retention, double unix_
     sqlite3_finalize(oldest);
     if (!is_due)
         return false;
-    char *statements = allocate_text("BEGIN; DELETE FROM tapes WHERE build = %lld;"
-                                     "DELETE FROM events WHERE build = %lld;"
-                                     "DELETE FROM builds WHERE id = %lld; COMMIT; PRAGMA incremental_vacuum",
-                                     id, id, id);
+    char *statements =
+        allocate_text("BEGIN; DELETE FROM tapes WHERE build = %lld;"
+                      "DELETE FROM events WHERE build = %lld;"
+                      "DELETE FROM builds WHERE id = %lld; COMMIT; PRAGMA incremental_vacuum",
+                      id, id, id);
     bool ok = writer_run(writer, statements, &unused);
     if (!ok)
         writer_run(writer, "ROLLBACK", &unused);

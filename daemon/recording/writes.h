@@ -13,7 +13,8 @@ bool writer_open(struct writer *writer, const char *folder, struct error *err);
 void writer_close(struct writer *writer);
 
 bool writer_run(struct writer *writer, const char *sql, struct error *err);
-bool writer_store(struct writer *writer, const struct record *record, double unix_time, struct error *err);
+bool writer_store(struct writer *writer, const struct record *record, double unix_time,
+                  struct error *err);
 
 /* Removes the oldest finished build, if the retention asks for that. Returns whether it did. */
 bool writer_trim(struct writer *writer, struct retention retention, double unix_time);

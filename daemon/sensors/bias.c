@@ -35,7 +35,8 @@ static struct estimate project(const struct bias *bias, const double weight[BIAS
 static struct estimate project_at(const struct bias *bias, struct operating_point at,
                                   double covariance[BIAS_TERMS])
 {
-    const double weight[] = {1, at.prediction - bias->first_prediction, at.sensitivity, at.sensitivity};
+    const double weight[] = {1, at.prediction - bias->first_prediction, at.sensitivity,
+                             at.sensitivity};
     return project(bias, weight, covariance);
 }
 

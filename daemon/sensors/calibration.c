@@ -16,7 +16,8 @@ bool calibration_read(struct calibration *calibration, const struct sample *samp
     bool has_reading = false;
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         if (!isnan(sample->reading[i]))
-            monitor_read(&calibration->monitors[i], sample->input[T_S], clamp(sample->reading[i], -1e9, 1e9));
+            monitor_read(&calibration->monitors[i], sample->input[T_S],
+                         clamp(sample->reading[i], -1e9, 1e9));
         has_reading |= calibration->monitors[i].has_reading;
     }
     return has_reading;
@@ -34,7 +35,8 @@ static struct expectation expectation_of(const struct calibration *calibration, 
         .t_s = prediction->row.sample.input[T_S],
         .value = value - calibration->felt_log_scale * sensitivity,
         .sensitivity = sensitivity,
-        .deviation = isnan(deviation) ? 0.02 * value + 1e-3 : greater(deviation, 0.002 * value + 1e-3),
+        .deviation =
+            isnan(deviation) ? 0.02 * value + 1e-3 : greater(deviation, 0.002 * value + 1e-3),
         .is_settled = prediction->is_settled && prediction->quality == QUALITY_GOOD,
     };
 }
@@ -68,11 +70,12 @@ static struct estimate combined(const struct calibration *calibration,
 static void adopt(struct calibration *calibration, struct estimate estimate, double lit_s,
                   struct panel *panel)
 {
-    panel_judge(panel, ALARM_CALIBRATION_LIMIT, verdict_on(fabs(estimate.value), 0.8 * bound, bound),
-                (struct delays){.on_s = 0.2, .off_s = 5},
-                "the sensors say that %.0f %% %s power is absorbed than the model has, which is past "
-                "the limit of calibration; check the sensors, their declaration and the optics",
-                100 * fabs(expm1(estimate.value)), estimate.value < 0 ? "less" : "more");
+    panel_judge(
+        panel, ALARM_CALIBRATION_LIMIT, verdict_on(fabs(estimate.value), 0.8 * bound, bound),
+        (struct delays){.on_s = 0.2, .off_s = 5},
+        "the sensors say that %.0f %% %s power is absorbed than the model has, which is past "
+        "the limit of calibration; check the sensors, their declaration and the optics",
+        100 * fabs(expm1(estimate.value)), estimate.value < 0 ? "less" : "more");
     if (fabs(estimate.value) > bound || panel_stands(panel, ALARM_CALIBRATION_LIMIT)) {
         /* What has not settled has not earned any trust. */
         calibration->log_scale = calibration->has_settled ? calibration->log_scale : 0;
@@ -86,7 +89,8 @@ static void adopt(struct calibration *calibration, struct estimate estimate, dou
     calibration->state = calibration->has_settled ? CALIBRATION_SETTLED : CALIBRATION_SETTLING;
 
     double drift = estimate.value - calibration->settled_log_scale;
-    panel_judge(panel, ALARM_CALIBRATION_DRIFT, verdict_on(fabs(drift), 0.7 * DRIFT_LIMIT, DRIFT_LIMIT),
+    panel_judge(panel, ALARM_CALIBRATION_DRIFT,
+                verdict_on(fabs(drift), 0.7 * DRIFT_LIMIT, DRIFT_LIMIT),
                 (struct delays){.on_s = 5, .off_s = 10},
                 "%.0f %% %s power is absorbed than when the calibration settled",
                 100 * fabs(expm1(drift)), drift < 0 ? "less" : "more");
@@ -101,9 +105,11 @@ void calibration_update(struct calibration *calibration, const struct prediction
     bool is_frozen = sensor_alert_stands(panel);
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (calibration->monitors[i].has_reading && !isnan(prediction->row.output[i])) {
-            bool is_doubted = panel_stands(panel, ALARM_STEP + i) || panel_stands(panel, ALARM_SENSOR + i);
-            monitor_judge(&calibration->monitors[i], i, expectation_of(calibration, i, prediction, shadow),
-                          &settings->sensor[i], is_doubted, panel);
+            bool is_doubted =
+                panel_stands(panel, ALARM_STEP + i) || panel_stands(panel, ALARM_SENSOR + i);
+            monitor_judge(&calibration->monitors[i], i,
+                          expectation_of(calibration, i, prediction, shadow), &settings->sensor[i],
+                          is_doubted, panel);
         }
 
     double lit_s = 0;

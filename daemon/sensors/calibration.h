@@ -6,7 +6,12 @@
 /* A second twin runs at this share of the power. The difference is the sensitivity. */
 #define SHADOW_SCALE 0.9
 
-enum calibration_state { CALIBRATION_NONE, CALIBRATION_SETTLING, CALIBRATION_SETTLED, CALIBRATION_FROZEN };
+enum calibration_state {
+    CALIBRATION_NONE,
+    CALIBRATION_SETTLING,
+    CALIBRATION_SETTLED,
+    CALIBRATION_FROZEN
+};
 
 extern const char *const calibration_state_names[];
 

@@ -25,8 +25,8 @@ void monitor_read(struct monitor *monitor, double t_s, double reading)
 
 static bool is_valid(const struct monitor *monitor, const struct sensor_declaration *declaration)
 {
-    return !sensor_is_declared(declaration) ||
-           (monitor->reading > declaration->valid.low && monitor->reading < declaration->valid.high);
+    return !sensor_is_declared(declaration) || (monitor->reading > declaration->valid.low &&
+                                                monitor->reading < declaration->valid.high);
 }
 
 static void judge_health(struct monitor *monitor, int output, bool is_settled,
@@ -41,14 +41,16 @@ static void judge_health(struct monitor *monitor, int output, bool is_settled,
     monitor->unchanged_s += monitor->is_fresh ? 0 : lesser(elapsed_s, stuck_after_s / 3);
 
     if (monitor->invalid_s > lost_after_s)
-        panel_raise(panel, ALARM_SENSOR + output, "%s is %g, outside its valid range of %g to %g", name,
-                    monitor->reading, declaration->valid.low, declaration->valid.high);
+        panel_raise(panel, ALARM_SENSOR + output, "%s is %g, outside its valid range of %g to %g",
+                    name, monitor->reading, declaration->valid.low, declaration->valid.high);
     else if (monitor->unchanged_s > stuck_after_s)
         panel_raise(panel, ALARM_SENSOR + output, "%s has %s %g for %.1f lit seconds", name,
-                    panel->t_s - monitor->reading_t_s > stuck_after_s ? "not come since it was" : "been stuck at",
+                    panel->t_s - monitor->reading_t_s > stuck_after_s ? "not come since it was"
+                                                                      : "been stuck at",
                     monitor->reading, monitor->unchanged_s);
     else if (is_settled && monitor->is_fresh && is_in_range)
-        panel_judge(panel, ALARM_SENSOR + output, VERDICT_FINE, (struct delays){.off_s = 1}, "fine");
+        panel_judge(panel, ALARM_SENSOR + output, VERDICT_FINE, (struct delays){.off_s = 1},
+                    "fine");
 }
 
 /* How far the prediction moved while a reading of unknown delay was on its way. */
@@ -56,8 +58,8 @@ static double delay_doubt(const struct monitor *monitor, struct expectation midd
 {
     double doubt = 0;
     for (int side = -1; side <= 1; side += 2) {
-        struct expectation end = history_at(&monitor->history,
-                                            monitor->reading_t_s - (1 + side) * longest_unknown_delay_s / 2);
+        struct expectation end = history_at(
+            &monitor->history, monitor->reading_t_s - (1 + side) * longest_unknown_delay_s / 2);
         doubt = greater(doubt, end.is_settled ? fabs(end.value - middle.value) : INFINITY);
     }
     return doubt;
@@ -79,7 +81,8 @@ static void judge_step(struct monitor *monitor, int output, struct expectation t
     double limit = sqrt(square(step_limit * then.sensitivity) + square(4.5 * noise) +
                         square(4 * then.deviation) + square(doubt));
     enum verdict verdict = verdict_on(fabs(monitor->surprise), 0.6 * limit, limit);
-    if (monitor->noise_samples < 10 || (verdict == VERDICT_UNDECIDED && !panel_stands(panel, ALARM_STEP + output)))
+    if (monitor->noise_samples < 10 ||
+        (verdict == VERDICT_UNDECIDED && !panel_stands(panel, ALARM_STEP + output)))
         verdict = VERDICT_FINE;
     double elapsed_s = panel->elapsed_s;
     panel->elapsed_s = monitor->unused_s;
@@ -92,7 +95,8 @@ static void judge_step(struct monitor *monitor, int output, struct expectation t
 }
 
 static void compare(struct monitor *monitor, int output,
-                    const struct sensor_declaration *declaration, bool is_frozen, struct panel *panel)
+                    const struct sensor_declaration *declaration, bool is_frozen,
+                    struct panel *panel)
 {
     bool is_declared = sensor_is_declared(declaration);
     double delay_s = is_declared ? declaration->delay_s : longest_unknown_delay_s / 2;
@@ -111,7 +115,8 @@ static void compare(struct monitor *monitor, int output,
     bool is_unsure = expected.variance > square(step_limit * then.sensitivity);
     double surprise = reading - then.value - expected.value;
     if (!is_unsure || monitor->noise_samples > 0)
-        judge_step(monitor, output, then, sqrt(square(doubt) + 9 * expected.variance), surprise, panel);
+        judge_step(monitor, output, then, sqrt(square(doubt) + 9 * expected.variance), surprise,
+                   panel);
 
     /* While a step is being confirmed, it must not be learned away. */
     if (is_frozen || panel->alarms[ALARM_STEP + output].contrary_s > 0)
@@ -124,7 +129,8 @@ static void compare(struct monitor *monitor, int output,
 }
 
 void monitor_judge(struct monitor *monitor, int output, struct expectation now,
-                   const struct sensor_declaration *declaration, bool is_frozen, struct panel *panel)
+                   const struct sensor_declaration *declaration, bool is_frozen,
+                   struct panel *panel)
 {
     history_add(&monitor->history, now);
     judge_health(monitor, output, now.is_settled, declaration, panel);
@@ -139,7 +145,9 @@ void monitor_judge(struct monitor *monitor, int output, struct expectation now,
 
     /* A declared sensor's drift is the calibration's, which has its own alarm. */
     double drift = sensor_is_declared(declaration) ? 0 : monitor->bias.term[BIAS_DRIFT];
-    panel_judge(panel, ALARM_DRIFT + output, verdict_on(fabs(drift), 0.7 * DRIFT_LIMIT, DRIFT_LIMIT),
-                drift_delays, "%s has drifted from its baseline, as it would if %.0f %% %s power reached the part",
-                reading_quantities[output].name, 100 * fabs(expm1(drift)), drift < 0 ? "less" : "more");
+    panel_judge(
+        panel, ALARM_DRIFT + output, verdict_on(fabs(drift), 0.7 * DRIFT_LIMIT, DRIFT_LIMIT),
+        drift_delays,
+        "%s has drifted from its baseline, as it would if %.0f %% %s power reached the part",
+        reading_quantities[output].name, 100 * fabs(expm1(drift)), drift < 0 ? "less" : "more");
 }

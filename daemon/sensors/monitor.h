@@ -28,4 +28,5 @@ void monitor_read(struct monitor *monitor, double t_s, double reading);
 
 /* Call it with each prediction. While `is_frozen`, it learns nothing. */
 void monitor_judge(struct monitor *monitor, int output, struct expectation now,
-                   const struct sensor_declaration *declaration, bool is_frozen, struct panel *panel);
+                   const struct sensor_declaration *declaration, bool is_frozen,
+                   struct panel *panel);

@@ -28,7 +28,8 @@ static bool assign(const struct request *request, const char *key_suffix, struct
     bool ok = true;
     for (int i = 0; ok && i < request->count; i++) {
         const char *argument = request->arguments[i];
-        ok = (*key_suffix ? machine_settings_aim : machine_settings_assign)(&settings, argument, err);
+        ok = (*key_suffix ? machine_settings_aim : machine_settings_assign)(&settings, argument,
+                                                                            err);
         int length = (int)strcspn(argument, "= \t");
         char *key = allocate_text("%.*s%s", length, argument, key_suffix);
         for (char *c = key; *c; c++)
@@ -69,11 +70,13 @@ static bool load(const struct request *request, struct error *err)
         path_release(&path);
         return false;
     }
-    if (!roster_load(request->roster, request->station, job, *job_name ? job_name : "job", path, err))
+    if (!roster_load(request->roster, request->station, job, *job_name ? job_name : "job", path,
+                     err))
         return false;
     char *toolpath_text = toolpath ? json_dumps(toolpath, JSON_COMPACT) : NULL;
-    recorder_add(request->roster->facilities.recorder,
-                 (struct record){RECORD_LOAD, .texts = {request->machine->name, job, toolpath_text}});
+    recorder_add(
+        request->roster->facilities.recorder,
+        (struct record){RECORD_LOAD, .texts = {request->machine->name, job, toolpath_text}});
     free(toolpath_text);
     return true;
 }
@@ -82,8 +85,9 @@ static bool arm(const struct request *request, struct error *err)
 {
     int armed = roster_armed_count(request->roster);
     if (!request->machine->governor.is_armed && armed >= request->roster->config->daemon.most_armed)
-        return refuse(err, "%d machines are armed already, which is all that the optimiser can serve "
-                           "(most_armed in the configuration)",
+        return refuse(err,
+                      "%d machines are armed already, which is all that the optimiser can serve "
+                      "(most_armed in the configuration)",
                       armed);
     if (!machine_arm(request->machine, err))
         return false;
@@ -99,14 +103,17 @@ static bool disarm(const struct request *request, struct error *err)
 
 static bool acknowledge(const struct request *request, struct error *err)
 {
-    return panel_acknowledge(&request->machine->panel, request->count ? request->arguments[0] : NULL, err);
+    return panel_acknowledge(&request->machine->panel,
+                             request->count ? request->arguments[0] : NULL, err);
 }
 
 static bool shelve(const struct request *request, struct error *err)
 {
     double duration_s = usual_shelf_s;
-    return (request->count < 2 || setting_number(request->arguments[1], shelf_s, &duration_s, err)) &&
-           panel_shelve(&request->machine->panel, request->arguments[0], request->host_s + duration_s, err);
+    return (request->count < 2 ||
+            setting_number(request->arguments[1], shelf_s, &duration_s, err)) &&
+           panel_shelve(&request->machine->panel, request->arguments[0],
+                        request->host_s + duration_s, err);
 }
 
 static const struct verb {
@@ -124,7 +131,8 @@ static const struct verb {
     {"shelve", "ALERT [SECONDS]", "has had that alert shelved", 1, 2, false, shelve},
 };
 
-static json_t *status(const struct roster *roster, const char *name, double host_s, struct error *err)
+static json_t *status(const struct roster *roster, const char *name, double host_s,
+                      struct error *err)
 {
     if (name && !roster_find(roster, name)) {
         error_set(err, true, "there is no machine called \"%s\"", name);
@@ -135,7 +143,8 @@ static json_t *status(const struct roster *roster, const char *name, double host
         struct view view;
         view_fill(&view, roster->stations[i]->machine, host_s);
         if (!name || strcmp(name, view.name) == 0)
-            json_object_set_new(json_object_get(reply, "machines"), view.name, json_from_view(&view));
+            json_object_set_new(json_object_get(reply, "machines"), view.name,
+                                json_from_view(&view));
     }
     return reply;
 }
@@ -160,8 +169,11 @@ static json_t *obey(struct request *request, const struct verb *verb, const char
         return NULL;
     }
     request->station->active_host_s = request->host_s;
-    station_record_command(request->station, json_pack("{sO ss}", "words", json_object_get(request->whole, "words"), "key", asker->name));
-    log_line(LOG_NOTICE, "%s %s%s%s", name, verb->done, *asker->name ? ", by the key of " : "", asker->name);
+    station_record_command(request->station,
+                           json_pack("{sO ss}", "words", json_object_get(request->whole, "words"),
+                                     "key", asker->name));
+    log_line(LOG_NOTICE, "%s %s%s%s", name, verb->done, *asker->name ? ", by the key of " : "",
+             asker->name);
     return json_pack("{ss++}", "done", name, " ", verb->done);
 }
 
@@ -176,7 +188,10 @@ static json_t *dispatch(struct request *request, const struct permission *asker,
             request->arguments[request->count++] = json_string_value(word);
     }
     if (!ok) {
-        error_set(err, true, "expected JSON such as {\"words\": [\"status\"]}, with at most %d words of %d bytes", MOST_WORDS, LONGEST_WORD);
+        error_set(
+            err, true,
+            "expected JSON such as {\"words\": [\"status\"]}, with at most %d words of %d bytes",
+            MOST_WORDS, LONGEST_WORD);
         return NULL;
     }
     const char *command = json_string_value(json_array_get(words, 0));
@@ -190,12 +205,13 @@ static json_t *dispatch(struct request *request, const struct permission *asker,
     return NULL;
 }
 
-json_t *command_answer(struct roster *roster, const struct permission *asker, const void *bytes, size_t size,
-                       double host_s)
+json_t *command_answer(struct roster *roster, const struct permission *asker, const void *bytes,
+                       size_t size, double host_s)
 {
     struct error err;
     json_t *whole = json_loadb(bytes, size, 0, NULL);
-    json_t *reply = dispatch(&(struct request){.roster = roster, .whole = whole, .host_s = host_s}, asker, &err);
+    json_t *reply = dispatch(&(struct request){.roster = roster, .whole = whole, .host_s = host_s},
+                             asker, &err);
     json_decref(whole);
     return reply ? reply : json_pack("{ss}", "error", err.text);
 }

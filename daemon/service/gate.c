@@ -2,15 +2,25 @@
 
 #include <string.h>
 
-#include "proto/base/log.h"
 #include "proto/base/clock.h"
+#include "proto/base/log.h"
 #include "proto/base/memory.h"
 #include "proto/wire/json_body.h"
 
-/* About 25 MB for each reader that falls behind. Past that it loses messages, and holds up nobody. */
+/* About 25 MB for each reader that falls behind. Past that it loses messages, and holds up nobody.
+ */
 enum { READER_BACKLOG = 50000 };
 
-enum { ZAP_VERSION, ZAP_REQUEST, ZAP_DOMAIN, ZAP_ADDRESS, ZAP_IDENTITY, ZAP_MECHANISM, ZAP_KEY, ZAP_FRAMES };
+enum {
+    ZAP_VERSION,
+    ZAP_REQUEST,
+    ZAP_DOMAIN,
+    ZAP_ADDRESS,
+    ZAP_IDENTITY,
+    ZAP_MECHANISM,
+    ZAP_KEY,
+    ZAP_FRAMES
+};
 enum { KEY_BYTES = 32, ZAP_FRAME_SIZE = 256 };
 
 static const struct permission anybody = {"", "", "*", true, true}, nobody = {"an unknown key"};
@@ -30,15 +40,18 @@ static const struct permission *permission_of(const struct config *config, const
 
 const struct permission *gate_permission(const struct gate *gate, const zmq_msg_t *message)
 {
-    return has_keys(gate) ? permission_of(gate->config, zmq_msg_gets(message, "User-Id")) : &anybody;
+    return has_keys(gate) ? permission_of(gate->config, zmq_msg_gets(message, "User-Id"))
+                          : &anybody;
 }
 
 bool permission_may_send(const struct permission *permission, const char *machine)
 {
-    return permission == &anybody || list_has(permission->may_send, machine) || list_has(permission->may_send, "*");
+    return permission == &anybody || list_has(permission->may_send, machine) ||
+           list_has(permission->may_send, "*");
 }
 
-static void *guarded_socket(const struct gate *gate, int type, const char *domain, int64_t largest_frame)
+static void *guarded_socket(const struct gate *gate, int type, const char *domain,
+                            int64_t largest_frame)
 {
     void *socket = socket_create(gate->context, type);
     zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &largest_frame, sizeof largest_frame);
@@ -65,8 +78,8 @@ static bool connect_to_peers(struct gate *gate, struct error *err)
     for (struct peer *peer = gate->peers; list_next(&list, peer->endpoint, ENDPOINT_SIZE); peer++) {
         gate->peer_count++;
         peer->socket = telemetry_socket(gate);
-        peer->disconnections = socket_monitor(gate->context, peer->socket,
-                                              ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
+        peer->disconnections = socket_monitor(
+            gate->context, peer->socket, ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
         if (!socket_connect(peer->socket, peer->endpoint, err))
             return false;
     }
@@ -162,7 +175,8 @@ void gate_authenticate(struct gate *gate)
     }
     const char *reply[] = {"1.0", frames[ZAP_REQUEST], is_allowed ? "200" : "400", "", key, ""};
     for (int i = 0; i < COUNT_OF(reply); i++)
-        zmq_send(gate->authentication, reply[i], strlen(reply[i]), i + 1 < COUNT_OF(reply) ? ZMQ_SNDMORE : 0);
+        zmq_send(gate->authentication, reply[i], strlen(reply[i]),
+                 i + 1 < COUNT_OF(reply) ? ZMQ_SNDMORE : 0);
 }
 
 /* libzmq reconnects by itself, except after a frame that is too large. */
@@ -181,7 +195,8 @@ void gate_note_disconnection(struct peer *peer, double host_s)
 void gate_reconnect(struct gate *gate, double host_s)
 {
     for (struct peer *peer = gate->peers; peer < gate->peers + gate->peer_count; peer++)
-        if (peer->reconnect_host_s > 0 && host_s > peer->reconnect_host_s && !socket_wait(peer->socket, 0)) {
+        if (peer->reconnect_host_s > 0 && host_s > peer->reconnect_host_s &&
+            !socket_wait(peer->socket, 0)) {
             zmq_disconnect(peer->socket, peer->endpoint);
             zmq_connect(peer->socket, peer->endpoint);
             peer->reconnect_host_s = 0;

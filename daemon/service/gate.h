@@ -32,6 +32,7 @@ void gate_authenticate(struct gate *gate);
 void gate_note_disconnection(struct peer *peer, double host_s);
 void gate_reconnect(struct gate *gate, double host_s);
 
-/* What the sender of a message may do. Without keys that is everything, and with an unknown key, nothing. */
+/* What the sender of a message may do. Without keys that is everything, and with an unknown key,
+ * nothing. */
 const struct permission *gate_permission(const struct gate *gate, const zmq_msg_t *message);
 bool permission_may_send(const struct permission *permission, const char *machine);

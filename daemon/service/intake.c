@@ -21,11 +21,13 @@ static bool take(struct intake *intake, struct station *station, const struct te
     if (station->debt_s > most_debt_s && host_s - intake->shared_host_s < 1)
         return refuse(err, "its new builds and long gaps are taking time from other machines");
     bool ok = station_take(station, telemetry, host_s, err);
-    station->debt_s = lesser(station->debt_s + greater(host_now_s() - host_s, costly_s), 2 * most_debt_s);
+    station->debt_s =
+        lesser(station->debt_s + greater(host_now_s() - host_s, costly_s), 2 * most_debt_s);
     return ok;
 }
 
-static bool deliver(struct intake *intake, char name[MACHINE_NAME_SIZE], double host_s, struct error *err)
+static bool deliver(struct intake *intake, char name[MACHINE_NAME_SIZE], double host_s,
+                    struct error *err)
 {
     struct frames *frames = &intake->frames;
     enum topic topic = TOPIC_TELEMETRY;
@@ -38,7 +40,8 @@ static bool deliver(struct intake *intake, char name[MACHINE_NAME_SIZE], double 
         return refuse(err, "the key of %s may not send for it", permission->name);
 
     struct telemetry telemetry;
-    if (!telemetry_decode(zmq_msg_data(&frames->body), zmq_msg_size(&frames->body), &telemetry, err))
+    if (!telemetry_decode(zmq_msg_data(&frames->body), zmq_msg_size(&frames->body), &telemetry,
+                          err))
         return false;
     struct station *station = roster_admit(intake->roster, name, host_s, err);
     if (!station)
@@ -60,7 +63,8 @@ bool intake_drain(struct intake *intake, void *socket)
         if (deliver(intake, name, host_s, &err))
             continue;
         intake->roster->facilities.totals.dropped++;
-        log_limited(&intake->log, LOG_WARNING, "dropped a message%s%s: %s", *name ? " from " : "", name, err.text);
+        log_limited(&intake->log, LOG_WARNING, "dropped a message%s%s: %s", *name ? " from " : "",
+                    name, err.text);
     }
     return true;
 }

@@ -19,7 +19,8 @@ const struct model *library_add(struct library *library, struct model *model)
         model_destroy(model);
         return known;
     }
-    library->models = make_room(library->models, &library->capacity, library->count + 1, sizeof(struct model *));
+    library->models =
+        make_room(library->models, &library->capacity, library->count + 1, sizeof(struct model *));
     return library->models[library->count++] = model;
 }
 
@@ -27,8 +28,10 @@ static bool load_setup(struct library *library, const struct machine_settings *s
                        struct setup *setup, struct error *err)
 {
     if (!setup->model)
-        setup->model = library_add(library, model_load(*settings->model ? settings->model : NULL, err));
-    return setup->model && model_read_job(setup->model, *settings->job ? settings->job : NULL, &setup->job, err) &&
+        setup->model =
+            library_add(library, model_load(*settings->model ? settings->model : NULL, err));
+    return setup->model &&
+           model_read_job(setup->model, *settings->job ? settings->job : NULL, &setup->job, err) &&
            governor_check(settings, setup->model, err);
 }
 
@@ -41,7 +44,8 @@ struct setup *library_load(struct library *library, const struct config *config,
         const struct configured_machine *machine = &config->machines[i];
         if (strcmp(machine->settings.model, config->any_machine.model) == 0)
             setups[i].model = common->model;
-        ok = load_setup(library, &machine->settings, &setups[i], err) || failed_at(err, "[machine %s]", machine->name);
+        ok = load_setup(library, &machine->settings, &setups[i], err) ||
+             failed_at(err, "[machine %s]", machine->name);
     }
     if (ok)
         return setups;
@@ -49,7 +53,8 @@ struct setup *library_load(struct library *library, const struct config *config,
     return NULL;
 }
 
-void library_sweep(struct library *library, bool (*is_needed)(void *, const struct model *), void *context)
+void library_sweep(struct library *library, bool (*is_needed)(void *, const struct model *),
+                   void *context)
 {
     size_t kept = 0;
     for (size_t i = 0; i < library->count; i++)

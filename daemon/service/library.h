@@ -17,5 +17,6 @@ struct setup *library_load(struct library *library, const struct config *config,
 const struct model *library_add(struct library *library, struct model *model);
 const struct model *library_find(const struct library *library, const char *identity);
 
-void library_sweep(struct library *library, bool (*is_needed)(void *, const struct model *), void *context);
+void library_sweep(struct library *library, bool (*is_needed)(void *, const struct model *),
+                   void *context);
 void library_release(struct library *library);

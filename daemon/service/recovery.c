@@ -5,25 +5,30 @@
 #include "daemon/recording/checkpoint.h"
 #include "daemon/recording/reads.h"
 
-static bool recover_settings(struct roster *roster, struct station *station, const json_t *row, struct error *err)
+static bool recover_settings(struct roster *roster, struct station *station, const json_t *row,
+                             struct error *err)
 {
     struct machine *machine = station->machine;
     struct machine_settings settings = machine->settings;
     json_t *assignments = json_loads(json_text_at(row, "settings"), 0, NULL);
     json_t *toolpath = json_loads(json_text_at(row, "toolpath"), 0, NULL);
     struct path path = {0};
-    bool ok = settings_with_assignments(&settings, assignments, err) && machine_change_settings(machine, &settings, err);
+    bool ok = settings_with_assignments(&settings, assignments, err) &&
+              machine_change_settings(machine, &settings, err);
     if (ok && json_is_object(assignments))
         json_object_update(station->assignments, assignments);
     if (!path_from_json(toolpath, &path, err))
         path_release(&path);
-    ok = roster_load(roster, station, json_string_value(json_object_get(row, "job")), "its loaded job", path, err) && ok;
+    ok = roster_load(roster, station, json_string_value(json_object_get(row, "job")),
+                     "its loaded job", path, err) &&
+         ok;
     json_decref(assignments);
     json_decref(toolpath);
     return ok;
 }
 
-static const struct model *model_of(struct roster *roster, sqlite3 *database, const char *identity, struct error *err)
+static const struct model *model_of(struct roster *roster, sqlite3 *database, const char *identity,
+                                    struct error *err)
 {
     const struct model *model = library_find(&roster->library, identity);
     size_t size = 0;
@@ -37,7 +42,8 @@ static const struct model *model_of(struct roster *roster, sqlite3 *database, co
 }
 
 /* Returns the number of samples that the machine's state now includes. */
-static int64_t restore_checkpoint(struct station *station, sqlite3 *database, const struct setup *setup, const char *name)
+static int64_t restore_checkpoint(struct station *station, sqlite3 *database,
+                                  const struct setup *setup, const char *name)
 {
     int64_t samples = 0;
     size_t size = 0;
@@ -45,7 +51,8 @@ static int64_t restore_checkpoint(struct station *station, sqlite3 *database, co
     void *state = recorded_checkpoint(database, station->build_id, &samples, &size);
     machine_resume_build(station->machine, name, setup);
     if (state && !checkpoint_restore(station->machine, state, size, &err)) {
-        log_line(LOG_WARNING, "%s: %s; its state will be made again from its samples", station->machine->name, err.text);
+        log_line(LOG_WARNING, "%s: %s; its state will be made again from its samples",
+                 station->machine->name, err.text);
         machine_resume_build(station->machine, name, setup);
         samples = 0;
     }
@@ -53,8 +60,8 @@ static int64_t restore_checkpoint(struct station *station, sqlite3 *database, co
     return samples;
 }
 
-static bool recover_build(struct roster *roster, struct station *station, sqlite3 *database, const json_t *row,
-                          double host_s, struct error *err)
+static bool recover_build(struct roster *roster, struct station *station, sqlite3 *database,
+                          const json_t *row, double host_s, struct error *err)
 {
     struct machine *machine = station->machine;
     struct setup setup = {.model = model_of(roster, database, json_text_at(row, "model"), err)};
@@ -66,7 +73,8 @@ static bool recover_build(struct roster *roster, struct station *station, sqlite
     struct tape_entry entry;
     int64_t first = restore_checkpoint(station, database, &setup, json_text_at(row, "name"));
     station->build_serial = machine->build_serial;
-    enum read_result result = playback_begin(&playback, database, station->build_id, first, err) ? READ_ONE : READ_FAILED;
+    enum read_result result =
+        playback_begin(&playback, database, station->build_id, first, err) ? READ_ONE : READ_FAILED;
     while (result == READ_ONE && (result = playback_next(&playback, &entry, err)) == READ_ONE)
         if (!entry.is_setpoint && !machine_take(machine, &entry.telemetry, host_s, err))
             result = READ_FAILED;
@@ -88,7 +96,9 @@ static json_t *rows_of(sqlite3 *database, const char *sql)
 
 static void recover_builds(struct roster *roster, sqlite3 *database, double host_s)
 {
-    json_t *builds = rows_of(database, "SELECT id, machine, name, model, job FROM builds WHERE NOT finished ORDER BY id DESC");
+    json_t *builds = rows_of(
+        database,
+        "SELECT id, machine, name, model, job FROM builds WHERE NOT finished ORDER BY id DESC");
     size_t index = 0;
     const json_t *row = NULL;
     json_array_foreach (builds, index, row) {
@@ -111,8 +121,8 @@ static void recover_builds(struct roster *roster, sqlite3 *database, double host
             }
         }
         if (ok) {
-            log_line(LOG_INFO, "%s continues build %lld after %llu samples", station->machine->name, (long long)id,
-                     (unsigned long long)station->taped_samples);
+            log_line(LOG_INFO, "%s continues build %lld after %llu samples", station->machine->name,
+                     (long long)id, (unsigned long long)station->taped_samples);
         } else {
             log_line(LOG_ERR, "build %lld cannot continue: %s", (long long)id, err.text);
             recorder_add(roster->facilities.recorder, (struct record){RECORD_FINISH, id});
@@ -127,13 +137,15 @@ void recover_machines(struct roster *roster, double host_s)
     sqlite3 *database = database_open(roster->config->daemon.state_dir, false, &err);
     if (!database)
         return;
-    json_t *machines = rows_of(database, "SELECT * FROM machines WHERE armed OR settings != '{}' OR coalesce(job, toolpath) NOT NULL");
+    json_t *machines = rows_of(database, "SELECT * FROM machines WHERE armed OR settings != '{}' "
+                                         "OR coalesce(job, toolpath) NOT NULL");
     size_t index = 0;
     const json_t *row = NULL;
     json_array_foreach (machines, index, row) {
         struct station *station = roster_admit(roster, json_text_at(row, "name"), host_s, &err);
         if (!station || !recover_settings(roster, station, row, &err))
-            log_line(LOG_WARNING, "%s has lost what was set for it: %s", json_text_at(row, "name"), err.text);
+            log_line(LOG_WARNING, "%s has lost what was set for it: %s", json_text_at(row, "name"),
+                     err.text);
         if (station)
             station->was_armed = station->machine->was_armed = json_number_at(row, "armed") > 0;
     }

@@ -21,7 +21,8 @@ static size_t place_of(const struct roster *roster, const char *name)
 struct station *roster_find(const struct roster *roster, const char *name)
 {
     size_t place = place_of(roster, name);
-    bool is_there = place < roster->count && strcmp(roster->stations[place]->machine->name, name) == 0;
+    bool is_there =
+        place < roster->count && strcmp(roster->stations[place]->machine->name, name) == 0;
     return is_there ? roster->stations[place] : NULL;
 }
 
@@ -32,33 +33,41 @@ static struct setup configured_setup(const struct roster *roster, const char *na
     return roster->setups[machine ? machine - config->machines : config->machine_count];
 }
 
-struct station *roster_admit(struct roster *roster, const char *name, double host_s, struct error *err)
+struct station *roster_admit(struct roster *roster, const char *name, double host_s,
+                             struct error *err)
 {
     struct station *station = roster_find(roster, name);
     if (station)
         return station;
-    if ((double)roster->count >= roster->config->daemon.most_machines && !config_machine(roster->config, name)) {
+    if ((double)roster->count >= roster->config->daemon.most_machines &&
+        !config_machine(roster->config, name)) {
         roster->facilities.totals.refused_machines++;
-        error_set(err, true, "there are already %zu machines, which is the most_machines of the configuration", roster->count);
+        error_set(err, true,
+                  "there are already %zu machines, which is the most_machines of the configuration",
+                  roster->count);
         return NULL;
     }
-    station = station_create(name, configured_setup(roster, name), config_settings_of(roster->config, name), &roster->facilities);
+    station = station_create(name, configured_setup(roster, name),
+                             config_settings_of(roster->config, name), &roster->facilities);
     station->active_host_s = host_s;
     size_t place = place_of(roster, name);
-    roster->stations = make_room(roster->stations, &roster->capacity, roster->count + 1, sizeof(struct station *));
-    memmove(roster->stations + place + 1, roster->stations + place, (roster->count++ - place) * sizeof(struct station *));
+    roster->stations =
+        make_room(roster->stations, &roster->capacity, roster->count + 1, sizeof(struct station *));
+    memmove(roster->stations + place + 1, roster->stations + place,
+            (roster->count++ - place) * sizeof(struct station *));
     return roster->stations[place] = station;
 }
 
 void roster_remove(struct roster *roster, struct station *station)
 {
     size_t place = place_of(roster, station->machine->name);
-    memmove(roster->stations + place, roster->stations + place + 1, (--roster->count - place) * sizeof(struct station *));
+    memmove(roster->stations + place, roster->stations + place + 1,
+            (--roster->count - place) * sizeof(struct station *));
     station_destroy(station);
 }
 
-bool roster_load(struct roster *roster, struct station *station, const char *job_text, const char *job_name,
-                 struct path path, struct error *err)
+bool roster_load(struct roster *roster, struct station *station, const char *job_text,
+                 const char *job_name, struct path path, struct error *err)
 {
     struct setup setup = configured_setup(roster, station->machine->name);
     if (job_text && !(job_parse(job_text, job_name, &setup.job, err) &&
@@ -77,7 +86,8 @@ bool roster_load(struct roster *roster, struct station *station, const char *job
 void roster_collect_searches(struct roster *roster, bool wait)
 {
     struct search *next = NULL;
-    for (struct search *search = worker_collect(roster->facilities.worker, wait); search; search = next) {
+    for (struct search *search = worker_collect(roster->facilities.worker, wait); search;
+         search = next) {
         struct station *station = roster_find(roster, search->machine);
         next = search->next;
         if (station)
@@ -101,7 +111,8 @@ static void reconfigure_station(struct roster *roster, struct station *station)
     struct machine *machine = station->machine;
     const struct model *before = machine->next_setup.model;
     struct error err;
-    if (!roster_load(roster, station, station->loaded_job, "its loaded job", path_copy(&machine->next_setup.path), &err)) {
+    if (!roster_load(roster, station, station->loaded_job, "its loaded job",
+                     path_copy(&machine->next_setup.path), &err)) {
         log_line(LOG_WARNING, "%s goes back to its configured job: %s", machine->name, err.text);
         roster_load(roster, station, NULL, NULL, (struct path){0}, &err);
     }
@@ -110,11 +121,13 @@ static void reconfigure_station(struct roster *roster, struct station *station)
 
     const struct machine_settings *configured = config_settings_of(roster->config, machine->name);
     struct machine_settings settings = *configured;
-    if (settings_with_assignments(&settings, station->assignments, &err) && machine_change_settings(machine, &settings, &err))
+    if (settings_with_assignments(&settings, station->assignments, &err) &&
+        machine_change_settings(machine, &settings, &err))
         return;
     log_line(LOG_WARNING, "%s goes back to its configured settings: %s", machine->name, err.text);
     json_object_clear(station->assignments);
-    governor_disarm(&machine->governor, &machine->panel, "its settings no longer fit the configuration");
+    governor_disarm(&machine->governor, &machine->panel,
+                    "its settings no longer fit the configuration");
     machine_change_settings(machine, configured, &err);
     station_record_settings(station);
 }
@@ -138,11 +151,12 @@ void config_destroy(struct config *config)
     free(config);
 }
 
-bool roster_configure(struct roster *roster, const struct overrides *overrides, struct config **replaced,
-                      struct error *err)
+bool roster_configure(struct roster *roster, const struct overrides *overrides,
+                      struct config **replaced, struct error *err)
 {
     struct config *config = allocate(1, sizeof *config);
-    struct setup *setups = config_load(overrides, config, err) ? library_load(&roster->library, config, err) : NULL;
+    struct setup *setups =
+        config_load(overrides, config, err) ? library_load(&roster->library, config, err) : NULL;
     if (setups && roster->config && !config_may_replace(config, roster->config, err)) {
         free(setups);
         setups = NULL;
@@ -154,8 +168,8 @@ bool roster_configure(struct roster *roster, const struct overrides *overrides, 
         roster->config = config;
         for (size_t i = 0; i < roster->count; i++) {
             reconfigure_station(roster, roster->stations[i]);
- station_note_settings(roster->stations[i]);
-}
+            station_note_settings(roster->stations[i]);
+        }
     }
     if (roster->facilities.worker)
         roster_collect_searches(roster, true);

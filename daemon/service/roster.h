@@ -15,20 +15,22 @@ struct roster {
 
 /* Loads a configuration and its models. Returns the one before, for the caller to destroy, through
  * `replaced`. After a failure nothing has changed. */
-bool roster_configure(struct roster *roster, const struct overrides *overrides, struct config **replaced,
-                      struct error *err);
+bool roster_configure(struct roster *roster, const struct overrides *overrides,
+                      struct config **replaced, struct error *err);
 void roster_release(struct roster *roster);
 void config_destroy(struct config *config);
 
 struct station *roster_find(const struct roster *roster, const char *name);
 
 /* Adds the machine if it is new and there is room. NULL otherwise. */
-struct station *roster_admit(struct roster *roster, const char *name, double host_s, struct error *err);
+struct station *roster_admit(struct roster *roster, const char *name, double host_s,
+                             struct error *err);
 void roster_remove(struct roster *roster, struct station *station);
 
-/* Gives a machine its next builds' job, from text, and path. Without text it is the configured job. */
-bool roster_load(struct roster *roster, struct station *station, const char *job_text, const char *job_name,
-                 struct path path, struct error *err);
+/* Gives a machine its next builds' job, from text, and path. Without text it is the configured job.
+ */
+bool roster_load(struct roster *roster, struct station *station, const char *job_text,
+                 const char *job_name, struct path path, struct error *err);
 
 /* Hands finished searches back to their machines. */
 void roster_collect_searches(struct roster *roster, bool wait);

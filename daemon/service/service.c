@@ -37,8 +37,9 @@ static void answer_request(struct service *service)
     struct frames frames;
     frames_init(&frames);
     if (frames_receive(&frames, service->gate.control)) {
-        json_t *reply = command_answer(&service->roster, gate_permission(&service->gate, &frames.head),
-                                       zmq_msg_data(&frames.head), zmq_msg_size(&frames.head), host_now_s());
+        json_t *reply =
+            command_answer(&service->roster, gate_permission(&service->gate, &frames.head),
+                           zmq_msg_data(&frames.head), zmq_msg_size(&frames.head), host_now_s());
         char *text = json_dumps(reply, JSON_COMPACT | JSON_REAL_PRECISION(16));
         zmq_send(service->gate.control, text ? text : "", text ? strlen(text) : 0, ZMQ_DONTWAIT);
         free(text);
@@ -54,7 +55,8 @@ static void reload(struct service *service)
     sd_notify(0, "RELOADING=1");
     if (roster_configure(&service->roster, service->overrides, &replaced, &err)) {
         gate_reconfigure(&service->gate, service->roster.config);
-        recorder_retain(service->roster.facilities.recorder, service->roster.config->daemon.retention);
+        recorder_retain(service->roster.facilities.recorder,
+                        service->roster.config->daemon.retention);
         log_line(LOG_NOTICE, "reloaded the configuration");
     } else {
         log_line(LOG_ERR, "kept the configuration as it was: %s", err.text);
@@ -79,7 +81,8 @@ static bool serve_once(struct service *service, double timeout_s)
 {
     struct gate *gate = &service->gate;
     const zmq_pollitem_t *polled = service->polled;
-    if (zmq_poll(service->polled, FIRST_PEER + 2 * gate->peer_count, (long)ceil(1000 * greater(timeout_s, 0))) <= 0)
+    if (zmq_poll(service->polled, FIRST_PEER + 2 * gate->peer_count,
+                 (long)ceil(1000 * greater(timeout_s, 0))) <= 0)
         return false;
     bool has_telemetry = polled[TELEMETRY].revents;
     if (has_telemetry)
@@ -117,14 +120,16 @@ static void serve(struct service *service)
         serve_once(service, service->upkeep.due_host_s - host_s);
     }
     sd_notify(0, "STOPPING=1");
-    for (double until_s = host_now_s() + last_call_s; serve_once(service, quiet_s) && host_now_s() < until_s;)
+    for (double until_s = host_now_s() + last_call_s;
+         serve_once(service, quiet_s) && host_now_s() < until_s;)
         continue;
     for (size_t i = 0; i < roster->count; i++) {
         station_flush(roster->stations[i]);
         station_checkpoint(roster->stations[i], host_now_s());
     }
     log_line(LOG_INFO, "stopped after %llu samples; %llu messages were dropped",
-             (unsigned long long)roster->facilities.totals.samples, (unsigned long long)roster->facilities.totals.dropped);
+             (unsigned long long)roster->facilities.totals.samples,
+             (unsigned long long)roster->facilities.totals.dropped);
 }
 
 /* Before any thread starts, so that all of them inherit the mask. */
@@ -144,7 +149,8 @@ static int catch_signals(void)
 static void list_polled(struct service *service)
 {
     const struct gate *gate = &service->gate;
-    zmq_pollitem_t *polled = service->polled = allocate(FIRST_PEER + 2 * (size_t)gate->peer_count, sizeof *polled);
+    zmq_pollitem_t *polled = service->polled =
+        allocate(FIRST_PEER + 2 * (size_t)gate->peer_count, sizeof *polled);
     polled[TELEMETRY].socket = gate->telemetry;
     polled[CONTROL].socket = gate->control;
     polled[SIGNALS].fd = service->signals;
@@ -171,7 +177,8 @@ static bool start(struct service *service, struct error *err)
     facilities->board = board_create();
     facilities->worker = worker_create();
     if (!gate_open(&service->gate, roster->config, err) ||
-        !web_server_start(&service->web, daemon->http, daemon->http_hosts, facilities->board, err) ||
+        !web_server_start(&service->web, daemon->http, daemon->http_hosts, facilities->board,
+                          err) ||
         !(facilities->recorder = recorder_create(daemon->state_dir, err)))
         return false;
     facilities->publish_socket = service->gate.publish;
@@ -183,8 +190,8 @@ static bool start(struct service *service, struct error *err)
     list_polled(service);
     upkeep_run(&service->upkeep, host_now_s());
 
-    log_line(LOG_INFO, "ready: telemetry %s, publish %s, control %s, %s kernels", daemon->telemetry, daemon->publish,
-             daemon->control, kernels_best()->name);
+    log_line(LOG_INFO, "ready: telemetry %s, publish %s, control %s, %s kernels", daemon->telemetry,
+             daemon->publish, daemon->control, kernels_best()->name);
     if (service->web)
         log_line(LOG_INFO, "the dashboard is at http://%s/", daemon->http);
     sd_notify(0, "READY=1");
@@ -217,7 +224,8 @@ bool service_check(const struct overrides *overrides, struct error *err)
 {
     struct roster roster = {0};
     struct config *replaced = NULL;
-    bool ok = roster_configure(&roster, overrides, &replaced, err) && web_address_check(roster.config->daemon.http, err);
+    bool ok = roster_configure(&roster, overrides, &replaced, err) &&
+              web_address_check(roster.config->daemon.http, err);
     config_destroy(replaced);
     roster_release(&roster);
     return ok;

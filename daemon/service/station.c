@@ -17,7 +17,8 @@ static void record_json(struct station *station, const char *kind, json_t *body)
     char *text = json_dumps(body, JSON_COMPACT | JSON_REAL_PRECISION(16));
     if (text)
         recorder_add(station->facilities->recorder,
-                     (struct record){RECORD_EVENT, station->build_id, .texts = {station->machine->name, kind, text}});
+                     (struct record){RECORD_EVENT, station->build_id,
+                                     .texts = {station->machine->name, kind, text}});
     free(text);
     json_decref(body);
 }
@@ -48,7 +49,8 @@ void station_record_settings(struct station *station)
     char *text = json_dumps(station->assignments, JSON_COMPACT);
     station->was_armed = machine->governor.is_armed;
     recorder_add(station->facilities->recorder,
-                 (struct record){RECORD_MACHINE, .numbers = {station->was_armed}, .texts = {machine->name, text}});
+                 (struct record){RECORD_MACHINE, .numbers = {station->was_armed},
+                                 .texts = {machine->name, text}});
     free(text);
 }
 
@@ -60,9 +62,12 @@ static void send_tape(struct station *station)
     uint64_t first = station->taped_samples;
     station->taped_samples += (uint64_t)tape->sample_count;
     recorder_add(station->facilities->recorder,
-                 (struct record){RECORD_TAPE, station->build_id,
-                                 {(double)first, (double)station->taped_samples, station->tape_first_t_s, station->tape_last_t_s},
-                                 .bytes = allocate_copy(tape->bytes, tape->size), .size = tape->size});
+                 (struct record){RECORD_TAPE,
+                                 station->build_id,
+                                 {(double)first, (double)station->taped_samples,
+                                  station->tape_first_t_s, station->tape_last_t_s},
+                                 .bytes = allocate_copy(tape->bytes, tape->size),
+                                 .size = tape->size});
     *tape = (struct tape){.bytes = tape->bytes, .capacity = tape->capacity};
 }
 
@@ -77,7 +82,8 @@ void station_finish_build(struct station *station)
 {
     send_tape(station);
     if (station->build_id)
-        recorder_add(station->facilities->recorder, (struct record){RECORD_FINISH, station->build_id});
+        recorder_add(station->facilities->recorder,
+                     (struct record){RECORD_FINISH, station->build_id});
     station->build_id = 0;
 }
 
@@ -92,16 +98,20 @@ static void begin_record(struct station *station)
     station->taped_samples = 0;
     station->checkpoint_t_s = machine->now.latest.input[T_S];
     if (strcmp(facilities->recorded_model, model->identity) != 0)
-        recorder_add(facilities->recorder, (struct record){RECORD_MODEL, .texts = {model->identity},
-                                                           .bytes = allocate_copy(model->file, model->file_size), .size = model->file_size});
+        recorder_add(facilities->recorder,
+                     (struct record){RECORD_MODEL, .texts = {model->identity},
+                                     .bytes = allocate_copy(model->file, model->file_size),
+                                     .size = model->file_size});
     memcpy(facilities->recorded_model, model->identity, sizeof model->identity);
     char *job = job_text(&machine->setup.job);
-    recorder_add(facilities->recorder, (struct record){RECORD_BUILD, station->build_id,
-                                                       .texts = {machine->name, machine->build, model->identity, job}});
+    recorder_add(facilities->recorder,
+                 (struct record){RECORD_BUILD, station->build_id,
+                                 .texts = {machine->name, machine->build, model->identity, job}});
     free(job);
     station_note_settings(station);
     pin_begin_build(station->pin);
-    log_limited(&facilities->build_log, LOG_INFO, "%s began build %lld", machine->name, (long long)station->build_id);
+    log_limited(&facilities->build_log, LOG_INFO, "%s began build %lld", machine->name,
+                (long long)station->build_id);
 }
 
 static void on_alert(struct station *station, const struct event *event)
@@ -111,13 +121,15 @@ static void on_alert(struct station *station, const struct event *event)
     struct vec3 at = station->machine->panel.at;
     json_t *body = json_from_event(event);
     if (body && !isnan(at.x))
-        json_object_update_new(body, json_pack("{sf sf sf}", "x_mm", at.x, "y_mm", at.y, "z_mm", at.z));
+        json_object_update_new(body,
+                               json_pack("{sf sf sf}", "x_mm", at.x, "y_mm", at.y, "z_mm", at.z));
     record_json(station, "alert", body);
     if (alert->state != ALERT_RAISED)
         return;
     station->facilities->totals.alerts++;
     pin_mark_alert(station->pin, alert, at);
-    log_limited(&station->facilities->alert_log, priorities[alert->severity], "%s: %s: %s", event->machine, alert->name, alert->text);
+    log_limited(&station->facilities->alert_log, priorities[alert->severity], "%s: %s: %s",
+                event->machine, alert->name, alert->text);
 }
 
 static void on_event(void *context, const struct event *event)
@@ -140,7 +152,8 @@ static void on_event(void *context, const struct event *event)
         pin_add_prediction(station->pin, event->prediction, station->machine->now.latest.reading);
         totals->predictions++;
     } else if (event->topic == TOPIC_SETPOINT) {
-        tape_write(&station->tape, &(struct tape_entry){.is_setpoint = true, .setpoint = *event->setpoint});
+        tape_write(&station->tape,
+                   &(struct tape_entry){.is_setpoint = true, .setpoint = *event->setpoint});
         totals->setpoints++;
     } else {
         on_alert(station, event);
@@ -156,13 +169,15 @@ static void on_search(void *context, struct search *search)
         worker_submit(station->facilities->worker, search);
 }
 
-struct station *station_create(const char *name, struct setup setup, const struct machine_settings *settings,
+struct station *station_create(const char *name, struct setup setup,
+                               const struct machine_settings *settings,
                                struct facilities *facilities)
 {
     struct station *station = allocate(1, sizeof *station);
     station->facilities = facilities;
     station->assignments = json_object();
-    station->machine = machine_create(name, setup, settings, (struct outlet){on_event, on_search, station});
+    station->machine =
+        machine_create(name, setup, settings, (struct outlet){on_event, on_search, station});
     station->pin = board_add(facilities->board);
     return station;
 }
@@ -177,7 +192,8 @@ void station_destroy(struct station *station)
     free(station);
 }
 
-bool station_take(struct station *station, const struct telemetry *telemetry, double host_s, struct error *err)
+bool station_take(struct station *station, const struct telemetry *telemetry, double host_s,
+                  struct error *err)
 {
     station->has_entry = false;
     if (!machine_take(station->machine, telemetry, host_s, err))
@@ -200,7 +216,8 @@ bool station_take(struct station *station, const struct telemetry *telemetry, do
 
 bool station_wants_checkpoint(const struct station *station, double host_s)
 {
-    return station->build_id && host_s - station->checkpoint_host_s > shortest_checkpoint_period_s &&
+    return station->build_id &&
+           host_s - station->checkpoint_host_s > shortest_checkpoint_period_s &&
            station->machine->now.latest.input[T_S] - station->checkpoint_t_s > checkpoint_after_s;
 }
 
@@ -210,20 +227,24 @@ void station_checkpoint(struct station *station, double host_s)
         return;
     send_tape(station);
     struct archive state = checkpoint_save(station->machine);
-    recorder_add(station->facilities->recorder,
-                 (struct record){RECORD_CHECKPOINT, station->build_id, {(double)station->taped_samples},
-                                 .bytes = state.bytes, .size = state.size});
+    recorder_add(station->facilities->recorder, (struct record){RECORD_CHECKPOINT,
+                                                                station->build_id,
+                                                                {(double)station->taped_samples},
+                                                                .bytes = state.bytes,
+                                                                .size = state.size});
     station->checkpoint_t_s = station->machine->now.latest.input[T_S];
     station->checkpoint_host_s = host_s;
 }
 
-bool settings_with_assignments(struct machine_settings *settings, json_t *assignments, struct error *err)
+bool settings_with_assignments(struct machine_settings *settings, json_t *assignments,
+                               struct error *err)
 {
     const char *key = NULL;
     json_t *value = NULL;
     bool ok = true;
     json_object_foreach (assignments, key, value) {
-        char *assignment = allocate_text("%s=%s", key, json_is_string(value) ? json_string_value(value) : "");
+        char *assignment =
+            allocate_text("%s=%s", key, json_is_string(value) ? json_string_value(value) : "");
         ok = ok && machine_settings_assign(settings, assignment, err);
         free(assignment);
     }

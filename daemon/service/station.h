@@ -3,10 +3,10 @@
 
 #include "daemon/recording/recorder.h"
 #include "daemon/recording/tape.h"
-#include "proto/base/log.h"
 #include "daemon/service/view.h"
 #include "daemon/service/worker.h"
 #include "daemon/web/board.h"
+#include "proto/base/log.h"
 
 /* What all stations share. */
 struct facilities {
@@ -38,11 +38,13 @@ struct station {
     double debt_s, debt_host_s; /* of time spent on its costly samples */
 };
 
-struct station *station_create(const char *name, struct setup setup, const struct machine_settings *settings,
+struct station *station_create(const char *name, struct setup setup,
+                               const struct machine_settings *settings,
                                struct facilities *facilities);
 void station_destroy(struct station *station);
 
-bool station_take(struct station *station, const struct telemetry *telemetry, double host_s, struct error *err);
+bool station_take(struct station *station, const struct telemetry *telemetry, double host_s,
+                  struct error *err);
 
 /* Hands what has gathered to the recorder. Call it several times a second. */
 void station_flush(struct station *station);
@@ -59,4 +61,5 @@ void station_note_settings(struct station *station);
 void station_record_settings(struct station *station);
 
 /* The configuration's settings with the assignments over them. */
-bool settings_with_assignments(struct machine_settings *settings, json_t *assignments, struct error *err);
+bool settings_with_assignments(struct machine_settings *settings, json_t *assignments,
+                               struct error *err);

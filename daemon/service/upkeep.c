@@ -12,7 +12,9 @@ struct upkeep upkeep_of(struct roster *roster)
 {
     uint64_t watchdog_us = 0;
     bool is_watched = sd_watchdog_enabled(0, &watchdog_us) > 0;
-    return (struct upkeep){.roster = roster, .watchdog_period_s = is_watched ? 1e-6 * (double)watchdog_us / 4 : INFINITY};
+    return (struct upkeep){.roster = roster,
+                           .watchdog_period_s =
+                               is_watched ? 1e-6 * (double)watchdog_us / 4 : INFINITY};
 }
 
 static void watch_recorder(struct upkeep *upkeep)
@@ -20,7 +22,8 @@ static void watch_recorder(struct upkeep *upkeep)
     struct totals *totals = &upkeep->roster->facilities.totals;
     struct recorder_health health = recorder_health(upkeep->roster->facilities.recorder);
     if (!*health.trouble.text && health.dropped_records > totals->unrecorded)
-        error_set(&health.trouble, false, "the disk cannot keep up, and some samples were not recorded");
+        error_set(&health.trouble, false,
+                  "the disk cannot keep up, and some samples were not recorded");
     if (!*health.trouble.text != !*upkeep->trouble.text)
         log_line(*health.trouble.text ? LOG_ERR : LOG_NOTICE, "recording: %s",
                  *health.trouble.text ? health.trouble.text : "it works again");
@@ -33,20 +36,24 @@ static void watch_recorder(struct upkeep *upkeep)
 static bool should_go(const struct roster *roster, const struct station *station, double silent_s)
 {
     const struct daemon_settings *daemon = &roster->config->daemon;
-    bool is_passer_by = station->machine->now.samples < passer_by_samples && json_object_size(station->assignments) == 0;
-    return silent_s > daemon->idle_after_s ||
-           (is_passer_by && silent_s > passer_by_s && (double)roster->count >= daemon->most_machines);
+    bool is_passer_by = station->machine->now.samples < passer_by_samples &&
+                        json_object_size(station->assignments) == 0;
+    return silent_s > daemon->idle_after_s || (is_passer_by && silent_s > passer_by_s &&
+                                               (double)roster->count >= daemon->most_machines);
 }
 
 /* What a person set up for a machine outlasts its silence, so only its build is dropped. */
 static void drop(struct roster *roster, struct station *station, double silent_s)
 {
     struct machine *machine = station->machine;
-    bool has_setup = json_object_size(station->assignments) > 0 || station->loaded_job || machine->next_setup.path.count > 0;
+    bool has_setup = json_object_size(station->assignments) > 0 || station->loaded_job ||
+                     machine->next_setup.path.count > 0;
     governor_disarm(&machine->governor, &machine->panel, "the machine is idle");
     if (machine->twin)
         panel_raise(&machine->panel, ALARM_MACHINE_DROPPED,
-                    "after %.0f s of silence its build is finished, and its next sample will start a cold part", silent_s);
+                    "after %.0f s of silence its build is finished, and its next sample will start "
+                    "a cold part",
+                    silent_s);
     station_flush(station);
     station_finish_build(station);
     machine_forget_build(machine);
@@ -54,7 +61,8 @@ static void drop(struct roster *roster, struct station *station, double silent_s
         roster_remove(roster, station);
 }
 
-/* Returns whether any machine is active. Checkpoints are spread out, so that they delay few ticks. */
+/* Returns whether any machine is active. Checkpoints are spread out, so that they delay few ticks.
+ */
 static bool tend_stations(struct upkeep *upkeep, double host_s)
 {
     struct roster *roster = upkeep->roster;
@@ -93,11 +101,13 @@ void upkeep_run(struct upkeep *upkeep, double host_s)
     /* This runs on the thread that serves the ticks, so it stops if they do. */
     if (host_s - upkeep->notified_host_s >= lesser(upkeep->watchdog_period_s, quiet_period_s)) {
         sd_notifyf(0, "%sSTATUS=%zu machines, %d armed; %llu samples taken, %llu messages dropped",
-                   isfinite(upkeep->watchdog_period_s) ? "WATCHDOG=1\n" : "", roster->count, roster_armed_count(roster),
-                   (unsigned long long)totals->samples, (unsigned long long)totals->dropped);
+                   isfinite(upkeep->watchdog_period_s) ? "WATCHDOG=1\n" : "", roster->count,
+                   roster_armed_count(roster), (unsigned long long)totals->samples,
+                   (unsigned long long)totals->dropped);
         upkeep->notified_host_s = host_s;
     }
-    upkeep->due_host_s = host_s + lesser(is_busy ? busy_period_s : quiet_period_s, upkeep->watchdog_period_s);
+    upkeep->due_host_s =
+        host_s + lesser(is_busy ? busy_period_s : quiet_period_s, upkeep->watchdog_period_s);
 }
 
 void upkeep_note_activity(struct upkeep *upkeep, double host_s)

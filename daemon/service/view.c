@@ -9,7 +9,8 @@ static void list_alerts(struct view *view, const struct panel *panel)
 {
     view->alert_count = 0;
     for (int severity = SEVERITY_HIGH; severity >= SEVERITY_LOW; severity--)
-        for (const struct alarm *alarm = panel->alarms; alarm < panel->alarms + ALARM_COUNT; alarm++) {
+        for (const struct alarm *alarm = panel->alarms; alarm < panel->alarms + ALARM_COUNT;
+             alarm++) {
             if (!(alarm->stands || alarm->is_shelved) || (int)alarm->last.severity != severity ||
                 view->alert_count == MOST_SHOWN_ALERTS)
                 continue;
@@ -47,7 +48,8 @@ void view_fill(struct view *view, const struct machine *machine, double host_s)
         view->measured[i] = monitor->has_reading ? monitor->reading : NAN;
     }
     view->calibration = now->calibration.state;
-    view->absorptivity = round_to_decimals(job->beam.absorptivity * calibration_scale(&now->calibration), 4);
+    view->absorptivity =
+        round_to_decimals(job->beam.absorptivity * calibration_scale(&now->calibration), 4);
     list_alerts(view, &machine->panel);
 }
 
@@ -62,8 +64,11 @@ static json_t *json_by_output(const double values[OUTPUT_COUNT])
 
 json_t *json_from_view(const struct view *view)
 {
-    struct event event = {.machine = view->name, .build = view->build, .seq = view->seq,
-                          .prediction = &view->prediction, .setpoint = &view->setpoint};
+    struct event event = {.machine = view->name,
+                          .build = view->build,
+                          .seq = view->seq,
+                          .prediction = &view->prediction,
+                          .setpoint = &view->setpoint};
     event.topic = TOPIC_PREDICTION;
     json_t *prediction = view->has_prediction ? json_from_event(&event) : json_null();
     event.topic = TOPIC_SETPOINT;
@@ -75,21 +80,24 @@ json_t *json_from_view(const struct view *view)
     json_t *bands = json_object();
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (!isnan(view->band[i].low))
-            json_object_set_new(bands, output_quantities[i].name, json_pack("[ff]", view->band[i].low, view->band[i].high));
+            json_object_set_new(bands, output_quantities[i].name,
+                                json_pack("[ff]", view->band[i].low, view->band[i].high));
 
-    return json_pack("{ss ss ss sI sI so sb sb so so so so so so s{ss sf} s{sf sf}}",
-                     "build", view->build, "model", view->model, "mode", view->is_armed ? "armed" : "advisory",
-                     "samples", (json_int_t)view->samples, "late_samples", (json_int_t)view->late_samples,
-                     "silent_s", json_from_number(view->silent_s), "stale", view->is_stale, "finished", view->has_finished,
-                     "prediction", prediction, "setpoint", setpoint, "alerts", alerts,
-                     "targets", json_by_output(view->target), "bands", bands, "measured", json_by_output(view->measured),
-                     "calibration", "state", calibration_state_names[view->calibration], "absorptivity", view->absorptivity,
-                     "deposit", "width_mm", view->bead_width_mm, "layer_mm", view->layer_mm);
+    return json_pack(
+        "{ss ss ss sI sI so sb sb so so so so so so s{ss sf} s{sf sf}}", "build", view->build,
+        "model", view->model, "mode", view->is_armed ? "armed" : "advisory", "samples",
+        (json_int_t)view->samples, "late_samples", (json_int_t)view->late_samples, "silent_s",
+        json_from_number(view->silent_s), "stale", view->is_stale, "finished", view->has_finished,
+        "prediction", prediction, "setpoint", setpoint, "alerts", alerts, "targets",
+        json_by_output(view->target), "bands", bands, "measured", json_by_output(view->measured),
+        "calibration", "state", calibration_state_names[view->calibration], "absorptivity",
+        view->absorptivity, "deposit", "width_mm", view->bead_width_mm, "layer_mm", view->layer_mm);
 }
 
 json_t *json_from_totals(const struct totals *totals)
 {
-    return json_pack("{ss sI sI sI sI sb s{}}", "version", MELTWIN_VERSION, "samples", (json_int_t)totals->samples,
-                     "predictions", (json_int_t)totals->predictions, "dropped", (json_int_t)totals->dropped,
-                     "late", (json_int_t)totals->late, "recording", totals->is_recording, "machines");
+    return json_pack("{ss sI sI sI sI sb s{}}", "version", MELTWIN_VERSION, "samples",
+                     (json_int_t)totals->samples, "predictions", (json_int_t)totals->predictions,
+                     "dropped", (json_int_t)totals->dropped, "late", (json_int_t)totals->late,
+                     "recording", totals->is_recording, "machines");
 }

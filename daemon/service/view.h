@@ -1,4 +1,5 @@
-/* A machine's present state as plain values, for `meltwin ctl status`, the dashboard and metrics. */
+/* A machine's present state as plain values, for `meltwin ctl status`, the dashboard and metrics.
+ */
 #pragma once
 
 #include "daemon/machine.h"

@@ -80,7 +80,8 @@ void pin_begin_build(struct pin *pin)
     pthread_mutex_unlock(&pin->lock);
 }
 
-void pin_add_prediction(struct pin *pin, const struct prediction *prediction, const double *measured)
+void pin_add_prediction(struct pin *pin, const struct prediction *prediction,
+                        const double *measured)
 {
     if (!trace_is_due(&pin->trace, prediction) || pthread_mutex_trylock(&pin->lock) != 0)
         return;
@@ -98,7 +99,8 @@ void pin_mark_alert(struct pin *pin, const struct alert *alert, struct vec3 at)
 struct board_copy board_copy(struct board *board)
 {
     pthread_mutex_lock(&board->lock);
-    struct board_copy copy = {board->totals, board->beat_host_s, allocate(board->count, sizeof(struct view)), 0};
+    struct board_copy copy = {board->totals, board->beat_host_s,
+                              allocate(board->count, sizeof(struct view)), 0};
     for (size_t i = 0; i < board->count; i++) {
         struct pin *pin = board->pins[i];
         pthread_mutex_lock(&pin->lock);

@@ -18,7 +18,8 @@ void board_remove(struct board *board, struct pin *pin);
 void board_beat(struct board *board, const struct totals *totals, double host_s);
 void pin_show(struct pin *pin, const struct machine *machine, double host_s);
 void pin_begin_build(struct pin *pin);
-void pin_add_prediction(struct pin *pin, const struct prediction *prediction, const double *measured);
+void pin_add_prediction(struct pin *pin, const struct prediction *prediction,
+                        const double *measured);
 void pin_mark_alert(struct pin *pin, const struct alert *alert, struct vec3 at);
 
 /* For any other. */

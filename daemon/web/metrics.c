@@ -18,10 +18,13 @@ static void write_totals(FILE *file, const struct board_copy *board)
         {"predictions_total", "counter", "Predictions published.", t->predictions},
         {"setpoints_total", "counter", "Setpoints published.", t->setpoints},
         {"alerts_total", "counter", "Alerts raised.", t->alerts},
-        {"dropped_messages_total", "counter", "Messages that were malformed or refused.", t->dropped},
+        {"dropped_messages_total", "counter", "Messages that were malformed or refused.",
+         t->dropped},
         {"late_samples_total", "counter", "Samples that came twice or out of order.", t->late},
-        {"refused_keys_total", "counter", "Connections with a key that is not allowed.", t->refused_keys},
-        {"refused_machines_total", "counter", "Messages from machines past most_machines.", t->refused_machines},
+        {"refused_keys_total", "counter", "Connections with a key that is not allowed.",
+         t->refused_keys},
+        {"refused_machines_total", "counter", "Messages from machines past most_machines.",
+         t->refused_machines},
         {"unrecorded_total", "counter", "Records that the disk could not take.", t->unrecorded},
         {"recording", "gauge", "1 while recording works and the disk has room.", t->is_recording},
         {"database_bytes", "gauge", "The size of the recordings.", t->database_bytes},
@@ -46,16 +49,21 @@ static double gauge_of(const struct view *view, int gauge)
 /* A machine's name has nothing in it that a label would have to escape. */
 static void write_machines(FILE *file, const struct board_copy *board)
 {
-    static const char *const others[][2] = {{"armed", "1 while controllers may act on its setpoints."},
-                                            {"standing_alerts", "Its alerts that stand or are shelved."},
-                                            {"silent_seconds", "Since its last sample."},
-                                            {"absorptivity", "As calibrated."}};
+    static const char *const others[][2] = {
+        {"armed", "1 while controllers may act on its setpoints."},
+        {"standing_alerts", "Its alerts that stand or are shelved."},
+        {"silent_seconds", "Since its last sample."},
+        {"absorptivity", "As calibrated."}};
     for (int gauge = 0; gauge < GAUGES; gauge++) {
-        const char *name = gauge < OUTPUT_COUNT ? output_quantities[gauge].name : others[gauge - OUTPUT_COUNT][0];
-        introduce(file, name, "gauge", gauge < OUTPUT_COUNT ? "The latest prediction." : others[gauge - OUTPUT_COUNT][1]);
+        const char *name =
+            gauge < OUTPUT_COUNT ? output_quantities[gauge].name : others[gauge - OUTPUT_COUNT][0];
+        introduce(file, name, "gauge",
+                  gauge < OUTPUT_COUNT ? "The latest prediction."
+                                       : others[gauge - OUTPUT_COUNT][1]);
         for (const struct view *view = board->views; view < board->views + board->count; view++)
             if (isfinite(gauge_of(view, gauge)))
-                fprintf(file, "meltwin_%s{machine=\"%s\"} %.10g\n", name, view->name, gauge_of(view, gauge));
+                fprintf(file, "meltwin_%s{machine=\"%s\"} %.10g\n", name, view->name,
+                        gauge_of(view, gauge));
     }
 }
 

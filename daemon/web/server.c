@@ -59,40 +59,49 @@ bool web_address_check(const char *address, struct error *err)
     char host[ENDPOINT_SIZE];
     char *end = NULL;
     long port = strtol(split_host(address, host), &end, 10);
-    if (strcmp(address, "off") == 0 || (host_is_local(host) && !*end && port > 0 && port <= UINT16_MAX))
+    if (strcmp(address, "off") == 0 ||
+        (host_is_local(host) && !*end && port > 0 && port <= UINT16_MAX))
         return true;
-    return refuse(err, "http is \"%s\"; expected off, or a loopback address such as 127.0.0.1:7780. "
-                       "To share the dashboard, put a reverse proxy in front of it",
+    return refuse(err,
+                  "http is \"%s\"; expected off, or a loopback address such as 127.0.0.1:7780. "
+                  "To share the dashboard, put a reverse proxy in front of it",
                   address);
 }
 
-static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status, const char *type,
-                                     struct MHD_Response *response)
+static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status,
+                                     const char *type, struct MHD_Response *response)
 {
     MHD_add_response_header(response, "Content-Type", type);
     MHD_add_response_header(response, "Cache-Control", "no-store");
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(response, "X-Accel-Buffering", "no");
-    MHD_add_response_header(response, "Content-Security-Policy",
-                            "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:");
+    MHD_add_response_header(
+        response, "Content-Security-Policy",
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:");
     enum MHD_Result result = MHD_queue_response(connection, status, response);
     MHD_destroy_response(response);
     return result;
 }
 
-static enum MHD_Result send_text(struct MHD_Connection *connection, unsigned status, const char *type, const char *text)
+static enum MHD_Result send_text(struct MHD_Connection *connection, unsigned status,
+                                 const char *type, const char *text)
 {
-    return send_response(connection, status, type ? type : "text/plain; charset=utf-8",
-                         MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY));
+    return send_response(
+        connection, status, type ? type : "text/plain; charset=utf-8",
+        MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY));
 }
 
-static enum MHD_Result send_health(struct MHD_Connection *connection, struct board *board, bool as_metrics)
+static enum MHD_Result send_health(struct MHD_Connection *connection, struct board *board,
+                                   bool as_metrics)
 {
     struct board_copy copy = board_copy(board);
     bool is_serving = host_now_s() - copy.beat_host_s < stalled_after_s;
-    char *text = as_metrics ? metrics_text(&copy) : allocate_text("%s\n", is_serving ? "ok" : "ticks are not being served");
-    enum MHD_Result result = send_text(connection, as_metrics || is_serving ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE,
-                                       as_metrics ? "text/plain; version=0.0.4" : NULL, text);
+    char *text = as_metrics
+                     ? metrics_text(&copy)
+                     : allocate_text("%s\n", is_serving ? "ok" : "ticks are not being served");
+    enum MHD_Result result =
+        send_text(connection, as_metrics || is_serving ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE,
+                  as_metrics ? "text/plain; version=0.0.4" : NULL, text);
     free(text);
     free(copy.views);
     return result;
@@ -101,28 +110,36 @@ static enum MHD_Result send_health(struct MHD_Connection *connection, struct boa
 /* A page elsewhere can point a name of its own at 127.0.0.1, and would then be let in. */
 static bool is_our_host(const struct web_server *server, struct MHD_Connection *connection)
 {
-    const char *header = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
+    const char *header =
+        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
     char host[ENDPOINT_SIZE];
     split_host(header ? header : "localhost", host);
     return host_is_local(host) || list_has(server->hosts, host);
 }
 
-static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *url, const char *method,
-                              const char *version, const char *upload, size_t *upload_size, void **request)
+static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *url,
+                              const char *method, const char *version, const char *upload,
+                              size_t *upload_size, void **request)
 {
     struct web_server *server = context;
     /* The browser needs its answer far less urgently than a machine does. */
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     if (!is_our_host(server, connection))
-        return send_text(connection, MHD_HTTP_FORBIDDEN, NULL, "This host name is not listed in http_hosts.\n");
+        return send_text(connection, MHD_HTTP_FORBIDDEN, NULL,
+                         "This host name is not listed in http_hosts.\n");
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return send_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED, NULL, "The dashboard is read-only.\n");
+        return send_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED, NULL,
+                         "The dashboard is read-only.\n");
     if (strcmp(url, "/metrics") == 0 || strcmp(url, "/healthz") == 0)
         return send_health(connection, server->board, strcmp(url, "/metrics") == 0);
     if (strcmp(url, "/events") == 0) {
-        struct stream *stream = stream_create(server->overview, MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "machine"));
+        struct stream *stream = stream_create(
+            server->overview,
+            MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "machine"));
         return send_response(connection, MHD_HTTP_OK, "text/event-stream",
-                             MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, stream_read, stream, stream_destroy));
+                             MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES,
+                                                               stream_read, stream,
+                                                               stream_destroy));
     }
     for (const struct asset *asset = assets; asset < assets + COUNT_OF(assets); asset++)
         if (strcmp(url, asset->url) == 0)
@@ -130,8 +147,8 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     return send_text(connection, MHD_HTTP_NOT_FOUND, NULL, "There is no such page.\n");
 }
 
-bool web_server_start(struct web_server **started, const char *address, const char *hosts, struct board *board,
-                      struct error *err)
+bool web_server_start(struct web_server **started, const char *address, const char *hosts,
+                      struct board *board, struct error *err)
 {
     if (!web_address_check(address, err) || strcmp(address, "off") == 0)
         return strcmp(address, "off") == 0;
@@ -139,19 +156,23 @@ bool web_server_start(struct web_server **started, const char *address, const ch
     const char *port = split_host(address, host);
     struct addrinfo *found = NULL;
     if (getaddrinfo(strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host, port,
-                    &(struct addrinfo){.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM}, &found) != 0)
+                    &(struct addrinfo){.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
+                                       .ai_socktype = SOCK_STREAM},
+                    &found) != 0)
         return refuse(err, "http is \"%s\", which is not an address", address);
 
     struct web_server *server = *started = allocate(1, sizeof *server);
     *server = (struct web_server){NULL, board, overview_create(board), allocate_text("%s", hosts)};
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
                      (found->ai_family == AF_INET6 ? MHD_USE_IPv6 : 0);
-    server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, answer, server, MHD_OPTION_SOCK_ADDR, found->ai_addr,
-                                      MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
-                                      MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)PATIENCE_S, MHD_OPTION_END);
+    server->daemon =
+        MHD_start_daemon(flags, 0, NULL, NULL, answer, server, MHD_OPTION_SOCK_ADDR, found->ai_addr,
+                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)PATIENCE_S, MHD_OPTION_END);
     int cause = errno;
     freeaddrinfo(found);
-    return server->daemon || fail(err, "cannot listen on %s for HTTP: %s", address, strerror(cause));
+    return server->daemon ||
+           fail(err, "cannot listen on %s for HTTP: %s", address, strerror(cause));
 }
 
 void web_server_stop(struct web_server *server)

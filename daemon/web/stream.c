@@ -50,7 +50,8 @@ static char *state_text(struct board *board)
     json_object_set_new(state, "outputs", outputs);
     json_object_set_new(state, "age_s", json_real(host_now_s() - copy.beat_host_s));
     for (size_t i = 0; i < copy.count; i++)
-        json_object_set_new(json_object_get(state, "machines"), copy.views[i].name, json_from_view(&copy.views[i]));
+        json_object_set_new(json_object_get(state, "machines"), copy.views[i].name,
+                            json_from_view(&copy.views[i]));
     char *text = json_dumps(state, JSON_STYLE);
     json_decref(state);
     free(copy.views);
@@ -60,9 +61,10 @@ static char *state_text(struct board *board)
 static void next_event(struct stream *stream)
 {
     struct overview *overview = stream->overview;
-    json_t *news = *stream->machine && board_copy_trace(overview->board, stream->machine, &stream->trace)
-                       ? json_from_trace(&stream->trace, &stream->cursor)
-                       : json_null();
+    json_t *news =
+        *stream->machine && board_copy_trace(overview->board, stream->machine, &stream->trace)
+            ? json_from_trace(&stream->trace, &stream->cursor)
+            : json_null();
     char *trace = json_dumps(news, JSON_STYLE | JSON_ENCODE_ANY);
     free(stream->event);
 
@@ -72,7 +74,8 @@ static void next_event(struct stream *stream)
         overview->text = state_text(overview->board);
         overview->made_host_s = host_now_s();
     }
-    stream->event = allocate_text("retry: 1000\ndata: {\"state\":%s,\"trace\":%s}\n\n", overview->text, trace);
+    stream->event =
+        allocate_text("retry: 1000\ndata: {\"state\":%s,\"trace\":%s}\n\n", overview->text, trace);
     pthread_mutex_unlock(&overview->lock);
 
     stream->size = strlen(stream->event);

@@ -16,7 +16,8 @@ void trace_restart(struct trace *trace)
 bool trace_is_due(const struct trace *trace, const struct prediction *prediction)
 {
     const double *input = prediction->row.sample.input;
-    const struct moment *last = &trace->moments[(trace->moment_count + RECENT_POINTS - 1) % RECENT_POINTS];
+    const struct moment *last =
+        &trace->moments[(trace->moment_count + RECENT_POINTS - 1) % RECENT_POINTS];
     return trace->moment_count == 0 || fabs(input[T_S] - last->t_s) > moment_period_s - 1e-4 ||
            (input[POWER_W] == 0 && !trace->has_gone_dark);
 }
@@ -25,7 +26,8 @@ bool trace_is_due(const struct trace *trace, const struct prediction *prediction
 static void thin(struct trace *trace)
 {
     for (size_t i = 0; i < PATH_POINTS / 2; i++) {
-        bool starts_track = trace->points[2 * i].starts_track || trace->points[2 * i + 1].starts_track;
+        bool starts_track =
+            trace->points[2 * i].starts_track || trace->points[2 * i + 1].starts_track;
         trace->points[i] = trace->points[2 * i + 1];
         trace->points[i].starts_track = starts_track;
     }
@@ -45,7 +47,8 @@ static void add_point(struct trace *trace, const struct prediction *prediction)
     if (trace->point_count == PATH_POINTS)
         thin(trace);
     struct path_point *point = &trace->points[trace->point_count++];
-    *point = (struct path_point){(float)at.x, (float)at.y, (float)at.z, .starts_track = trace->starts_track};
+    *point = (struct path_point){(float)at.x, (float)at.y, (float)at.z,
+                                 .starts_track = trace->starts_track};
     for (int i = 0; i < OUTPUT_COUNT; i++)
         point->output[i] = (float)prediction->row.output[i];
     trace->starts_track = false;
@@ -88,16 +91,18 @@ static json_t *append_numbers(json_t *list, const float *values, int count)
 
 static json_t *json_from_moment(const struct moment *moment)
 {
-    return json_pack("{sf sb sf so so so so}", "t_s", moment->t_s, "is_settled", moment->is_settled, "power_w", (double)moment->power_w,
-                     "output", append_numbers(json_array(), moment->output, OUTPUT_COUNT),
-                     "low", append_numbers(json_array(), moment->low, OUTPUT_COUNT),
-                     "high", append_numbers(json_array(), moment->high, OUTPUT_COUNT),
-                     "measured", append_numbers(json_array(), moment->measured, OUTPUT_COUNT));
+    return json_pack("{sf sb sf so so so so}", "t_s", moment->t_s, "is_settled", moment->is_settled,
+                     "power_w", (double)moment->power_w, "output",
+                     append_numbers(json_array(), moment->output, OUTPUT_COUNT), "low",
+                     append_numbers(json_array(), moment->low, OUTPUT_COUNT), "high",
+                     append_numbers(json_array(), moment->high, OUTPUT_COUNT), "measured",
+                     append_numbers(json_array(), moment->measured, OUTPUT_COUNT));
 }
 
 json_t *json_from_trace(const struct trace *trace, struct trace_cursor *cursor)
 {
-    bool restarts = cursor->build_number != trace->build_number || cursor->thinnings != trace->thinnings;
+    bool restarts =
+        cursor->build_number != trace->build_number || cursor->thinnings != trace->thinnings;
     if (restarts)
         *cursor = (struct trace_cursor){trace->build_number, trace->thinnings, 0, 0};
     if (trace->moment_count - cursor->moment_count > RECENT_POINTS)
@@ -107,14 +112,20 @@ json_t *json_from_trace(const struct trace *trace, struct trace_cursor *cursor)
     json_t *points = json_array();
     json_t *marks = json_array();
     for (; cursor->moment_count < trace->moment_count; cursor->moment_count++)
-        json_array_append_new(moments, json_from_moment(&trace->moments[cursor->moment_count % RECENT_POINTS]));
+        json_array_append_new(
+            moments, json_from_moment(&trace->moments[cursor->moment_count % RECENT_POINTS]));
     for (; cursor->point_count < trace->point_count; cursor->point_count++) {
         const struct path_point *p = &trace->points[cursor->point_count];
-        json_t *point = append_numbers(json_array(), (float[]){p->x_mm, p->y_mm, p->z_mm, p->starts_track}, 4);
+        json_t *point =
+            append_numbers(json_array(), (float[]){p->x_mm, p->y_mm, p->z_mm, p->starts_track}, 4);
         json_array_append_new(points, append_numbers(point, p->output, OUTPUT_COUNT));
     }
-    for (const struct mark *m = trace->marks; m < trace->marks + (trace->mark_count < MOST_MARKS ? trace->mark_count : MOST_MARKS); m++)
-        json_array_append_new(marks, json_pack("{ss so}", "name", m->name, "at",
-                                               append_numbers(json_array(), (float[]){m->x_mm, m->y_mm, m->z_mm}, 3)));
-    return json_pack("{sb so so so}", "restarts", restarts, "moments", moments, "points", points, "marks", marks);
+    for (const struct mark *m = trace->marks;
+         m < trace->marks + (trace->mark_count < MOST_MARKS ? trace->mark_count : MOST_MARKS); m++)
+        json_array_append_new(
+            marks,
+            json_pack("{ss so}", "name", m->name, "at",
+                      append_numbers(json_array(), (float[]){m->x_mm, m->y_mm, m->z_mm}, 3)));
+    return json_pack("{sb so so so}", "restarts", restarts, "moments", moments, "points", points,
+                     "marks", marks);
 }

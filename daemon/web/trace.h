@@ -9,7 +9,8 @@ enum { RECENT_POINTS = 600, PATH_POINTS = 2000, MOST_MARKS = 50 };
 
 struct moment {
     double t_s;
-    float power_w, output[OUTPUT_COUNT], low[OUTPUT_COUNT], high[OUTPUT_COUNT], measured[OUTPUT_COUNT];
+    float power_w, output[OUTPUT_COUNT], low[OUTPUT_COUNT], high[OUTPUT_COUNT],
+        measured[OUTPUT_COUNT];
     bool is_settled;
 };
 

@@ -49,7 +49,8 @@ int bead_name_find(const char *name, const char names[][PLAIN_NAME_SIZE], int co
     return -1;
 }
 
-static bool read_columns(const struct safetensors *file, struct bead_model *model, struct error *err)
+static bool read_columns(const struct safetensors *file, struct bead_model *model,
+                         struct error *err)
 {
     const char *settings_text = safetensors_text(file, "settings");
     const char *outputs_text = safetensors_text(file, "outputs");
@@ -61,14 +62,16 @@ static bool read_columns(const struct safetensors *file, struct bead_model *mode
     for (int i = 0; ok && i < model->setting_count; i++) {
         const char *name = NULL;
         struct range *tried = &model->tried[i];
-        ok = json_unpack(json_array_get(settings, (size_t)i), "{ss sF sF}", "name", &name, "low", &tried->low, "high", &tried->high) == 0 &&
+        ok = json_unpack(json_array_get(settings, (size_t)i), "{ss sF sF}", "name", &name, "low",
+                         &tried->low, "high", &tried->high) == 0 &&
              tried->low <= tried->high;
         snprintf(model->setting_names[i], PLAIN_NAME_SIZE, "%s", ok ? name : "");
     }
     for (int i = 0; ok && i < model->output_count; i++) {
         const char *name = NULL;
         const char *kind = NULL;
-        ok = json_unpack(json_array_get(outputs, (size_t)i), "{ss ss}", "name", &name, "kind", &kind) == 0;
+        ok = json_unpack(json_array_get(outputs, (size_t)i), "{ss ss}", "name", &name, "kind",
+                         &kind) == 0;
         snprintf(model->output_names[i], PLAIN_NAME_SIZE, "%s", ok ? name : "");
         snprintf(model->kinds[i], PLAIN_NAME_SIZE, "%s", ok ? kind : "");
     }
@@ -87,9 +90,11 @@ struct bead_model *bead_model_from_file(const struct safetensors *file, struct e
 {
     struct bead_model *model = bead_model_create();
     char prefix[24];
-    bool ok = safetensors_check_format(file, BEAD_MODEL_FORMAT, "1", err) && read_columns(file, model, err);
+    bool ok = safetensors_check_format(file, BEAD_MODEL_FORMAT, "1", err) &&
+              read_columns(file, model, err);
     for (int i = 0; ok && i < model->output_count; i++)
-        ok = regressor_from_file(&model->regressors[i], model->setting_count, prefix_of(i, prefix), file, err);
+        ok = regressor_from_file(&model->regressors[i], model->setting_count, prefix_of(i, prefix),
+                                 file, err);
     if (ok)
         return model;
     bead_model_destroy(model);
@@ -103,7 +108,8 @@ struct bead_model *bead_model_load(const char *path, struct error *err)
     if (!bytes)
         return NULL;
     struct safetensors file;
-    struct bead_model *model = safetensors_parse(bytes, size, &file, err) ? bead_model_from_file(&file, err) : NULL;
+    struct bead_model *model =
+        safetensors_parse(bytes, size, &file, err) ? bead_model_from_file(&file, err) : NULL;
     if (!model)
         error_prefix(err, "%s", path);
     safetensors_release(&file);
@@ -128,9 +134,12 @@ bool bead_model_save(const struct bead_model *model, const char *path, struct er
     safetensors_set_text(&file, "format", BEAD_MODEL_FORMAT);
     safetensors_set_text(&file, "version", "1");
     for (int i = 0; i < model->setting_count; i++)
-        json_array_append_new(settings, json_pack("{ss sf sf}", "name", model->setting_names[i], "low", model->tried[i].low, "high", model->tried[i].high));
+        json_array_append_new(settings,
+                              json_pack("{ss sf sf}", "name", model->setting_names[i], "low",
+                                        model->tried[i].low, "high", model->tried[i].high));
     for (int i = 0; i < model->output_count; i++) {
-        json_array_append_new(outputs, json_pack("{ss ss}", "name", model->output_names[i], "kind", model->kinds[i]));
+        json_array_append_new(
+            outputs, json_pack("{ss ss}", "name", model->output_names[i], "kind", model->kinds[i]));
         regressor_to_file(&model->regressors[i], prefix_of(i, prefix), &file);
     }
     set_list(&file, "settings", settings);

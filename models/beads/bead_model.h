@@ -1,4 +1,5 @@
-/* The results of trial beads as functions of their settings, in the names and units of their table. */
+/* The results of trial beads as functions of their settings, in the names and units of their table.
+ */
 #pragma once
 
 #include "models/beads/regressor.h"
@@ -10,7 +11,8 @@ enum { MOST_BEAD_OUTPUTS = 16 };
 
 struct bead_model {
     int setting_count, output_count;
-    char setting_names[MOST_BEAD_SETTINGS][PLAIN_NAME_SIZE], output_names[MOST_BEAD_OUTPUTS][PLAIN_NAME_SIZE];
+    char setting_names[MOST_BEAD_SETTINGS][PLAIN_NAME_SIZE],
+        output_names[MOST_BEAD_OUTPUTS][PLAIN_NAME_SIZE];
     char kinds[MOST_BEAD_OUTPUTS][PLAIN_NAME_SIZE];
     struct range tried[MOST_BEAD_SETTINGS];
     struct regressor regressors[MOST_BEAD_OUTPUTS];
@@ -25,7 +27,8 @@ struct bead_model *bead_model_from_file(const struct safetensors *file, struct e
 struct bead_model *bead_model_load(const char *path, struct error *err);
 bool bead_model_save(const struct bead_model *model, const char *path, struct error *err);
 
-static inline double bead_predict(const struct bead_model *model, int output, const double *settings)
+static inline double bead_predict(const struct bead_model *model, int output,
+                                  const double *settings)
 {
     return regressor_predict(&model->regressors[output], model->kernels, settings);
 }

@@ -2,13 +2,15 @@
 
 #include "proto/base/memory.h"
 
-/* Arithmetic on `size` symbols, which are the digits, in `base`, of polynomials. x^degree is `wrap`. */
+/* Arithmetic on `size` symbols, which are the digits, in `base`, of polynomials. x^degree is
+ * `wrap`. */
 struct ring {
     int size, base, wrap;
 };
 
 /* Finite fields. For up to three settings plain remainders do, of any size. */
-static const struct ring fields[] = {{2, 2}, {3, 3}, {4, 2, 3}, {5, 5}, {7, 7}, {8, 2, 3}, {9, 3, 2}, {11, 11}, {13, 13}, {16, 2, 3}};
+static const struct ring fields[] = {{2, 2},    {3, 3},    {4, 2, 3}, {5, 5},   {7, 7},
+                                     {8, 2, 3}, {9, 3, 2}, {11, 11},  {13, 13}, {16, 2, 3}};
 
 static int add(struct ring ring, int a, int b)
 {
@@ -82,6 +84,7 @@ int *orthogonal_plan(const int *levels, int setting_count, int *trial_count)
     int *plan = allocate((size_t)*trial_count * (size_t)setting_count, sizeof *plan);
     for (int i = 0, column = 1; i < setting_count; i++, column = next_column(ring, column))
         for (int trial = 0; trial < *trial_count; trial++)
-            plan[trial * setting_count + i] = (2 * dot(ring, trial, column) + 1) * levels[i] / (2 * ring.size);
+            plan[trial * setting_count + i] =
+                (2 * dot(ring, trial, column) + 1) * levels[i] / (2 * ring.size);
     return plan;
 }

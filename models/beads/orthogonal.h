@@ -1,5 +1,6 @@
-/* Plans of trials in which, for any two settings, each level of one meets each level of the other in
- * proportion to how often that level occurs. With equal numbers of levels, that is equally often. */
+/* Plans of trials in which, for any two settings, each level of one meets each level of the other
+ * in proportion to how often that level occurs. With equal numbers of levels, that is equally
+ * often. */
 #pragma once
 
 enum { MOST_TRIAL_LEVELS = 16 };

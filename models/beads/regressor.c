@@ -27,7 +27,8 @@ void regressor_release(struct regressor *regressor)
 void regressor_make_centres(struct regressor *regressor, int count)
 {
     regressor->padded_centres = (int)round_up((size_t)count, VECTOR_FLOATS);
-    regressor->centres = allocate_floats((size_t)regressor->padded_centres * (size_t)(regressor->inputs + 1));
+    regressor->centres =
+        allocate_floats((size_t)regressor->padded_centres * (size_t)(regressor->inputs + 1));
 }
 
 void regressor_scale(const struct regressor *regressor, const double *settings, float *x)
@@ -36,18 +37,22 @@ void regressor_scale(const struct regressor *regressor, const double *settings, 
         double value = settings[i];
         if (regressor->terms.uses_logarithms != 0)
             value = value > 0 ? log(value) : NAN;
-        x[i] = (float)(isnan(value) ? NAN : clamp((value - regressor->mean[i]) / regressor->scale[i], -1e9, 1e9));
+        x[i] = (float)(isnan(value)
+                           ? NAN
+                           : clamp((value - regressor->mean[i]) / regressor->scale[i], -1e9, 1e9));
     }
 }
 
-double regressor_predict(const struct regressor *regressor, const struct kernels *kernels, const double *settings)
+double regressor_predict(const struct regressor *regressor, const struct kernels *kernels,
+                         const double *settings)
 {
     float x[MOST_BEAD_SETTINGS];
     regressor_scale(regressor, settings, x);
     double f = regressor->terms.bias + forest_sum(&regressor->forest, x);
     for (int i = 0; i < regressor->inputs; i++)
         f += (double)regressor->weights[i] * x[i];
-    f += kernels->radial_sum(regressor->centres, regressor->padded_centres, regressor->inputs, regressor->terms.gamma, x);
+    f += kernels->radial_sum(regressor->centres, regressor->padded_centres, regressor->inputs,
+                             regressor->terms.gamma, x);
     return regressor->terms.uses_logarithms != 0 ? exp(f) : f;
 }
 
@@ -83,7 +88,8 @@ static void list_parts(struct regressor *r, const char *prefix, struct part part
     }
 }
 
-void regressor_to_file(const struct regressor *regressor, const char *prefix, struct safetensors *file)
+void regressor_to_file(const struct regressor *regressor, const char *prefix,
+                       struct safetensors *file)
 {
     struct regressor view = *regressor;
     struct part parts[PARTS];
@@ -98,26 +104,30 @@ static bool forest_is_sound(const struct forest *forest, int inputs)
 {
     for (int i = 0; i < forest->count; i++) {
         const struct tree_node *node = &forest->nodes[i];
-        if (node->feature >= (float)inputs || node->other < (double)i + 1 || node->other > (double)forest->count)
+        if (node->feature >= (float)inputs || node->other < (double)i + 1 ||
+            node->other > (double)forest->count)
             return false;
     }
     return true;
 }
 
-bool regressor_from_file(struct regressor *regressor, int inputs, const char *prefix, const struct safetensors *file,
-                         struct error *err)
+bool regressor_from_file(struct regressor *regressor, int inputs, const char *prefix,
+                         const struct safetensors *file, struct error *err)
 {
     struct part parts[PARTS];
     *regressor = (struct regressor){.inputs = inputs};
     list_parts(regressor, prefix, parts);
     size_t most = file->size / sizeof(float);
-    regressor_make_centres(regressor, (int)lesser(safetensors_shape(file, parts[CENTRES].name).columns, (double)most));
-    regressor->forest.count = (int)lesser(safetensors_shape(file, parts[TREES].name).rows, (double)most);
+    regressor_make_centres(
+        regressor, (int)lesser(safetensors_shape(file, parts[CENTRES].name).columns, (double)most));
+    regressor->forest.count =
+        (int)lesser(safetensors_shape(file, parts[TREES].name).rows, (double)most);
     regressor->forest.nodes = allocate((size_t)regressor->forest.count, sizeof(struct tree_node));
     list_parts(regressor, prefix, parts);
     for (const struct part *part = parts; part < parts + PARTS; part++)
         if ((part->shape.rows > 0 || safetensors_shape(file, part->name).rows > 0) &&
             !safetensors_get(file, part->name, part->shape, part->values, err))
             return false;
-    return forest_is_sound(&regressor->forest, inputs) || refuse(err, "the trees of %s are damaged", prefix);
+    return forest_is_sound(&regressor->forest, inputs) ||
+           refuse(err, "the trees of %s are damaged", prefix);
 }

@@ -44,11 +44,13 @@ void regressor_make_centres(struct regressor *regressor, int count);
 void regressor_scale(const struct regressor *regressor, const double *settings, float *x);
 
 /* NAN for a setting that has no logarithm, if it needs one. */
-double regressor_predict(const struct regressor *regressor, const struct kernels *kernels, const double *settings);
+double regressor_predict(const struct regressor *regressor, const struct kernels *kernels,
+                         const double *settings);
 
 struct range regressor_interval(const struct regressor *regressor, double prediction);
 
 /* Its tensors' names begin with `prefix`. */
-void regressor_to_file(const struct regressor *regressor, const char *prefix, struct safetensors *file);
-bool regressor_from_file(struct regressor *regressor, int inputs, const char *prefix, const struct safetensors *file,
-                         struct error *err);
+void regressor_to_file(const struct regressor *regressor, const char *prefix,
+                       struct safetensors *file);
+bool regressor_from_file(struct regressor *regressor, int inputs, const char *prefix,
+                         const struct safetensors *file, struct error *err);

@@ -30,7 +30,8 @@ static double approach(void *context, const double *settings, double *objectives
 {
     const struct bead_question *question = ((const struct stage *)context)->question;
     double worst = 0;
-    for (const struct goal *goal = question->goals; goal < question->goals + question->goal_count; goal++)
+    for (const struct goal *goal = question->goals; goal < question->goals + question->goal_count;
+         goal++)
         if (goal->kind == GOAL_TARGET) {
             *objectives = error_of(goal, bead_predict(question->model, goal->output, settings));
             worst = greater(worst, *objectives++);
@@ -39,14 +40,16 @@ static double approach(void *context, const double *settings, double *objectives
     return 0;
 }
 
-/* Holds the targets while it seeks the extremes. With none to seek, each setting and minus their sum
- * are the objectives: then no point dominates another, and crowding spreads them over all that fit. */
+/* Holds the targets while it seeks the extremes. With none to seek, each setting and minus their
+ * sum are the objectives: then no point dominates another, and crowding spreads them over all that
+ * fit. */
 static double spread(void *context, const double *settings, double *objectives)
 {
     const struct stage *stage = context;
     const struct bead_question *question = stage->question;
     double violation = 0;
-    for (const struct goal *goal = question->goals; goal < question->goals + question->goal_count; goal++) {
+    for (const struct goal *goal = question->goals; goal < question->goals + question->goal_count;
+         goal++) {
         double value = bead_predict(question->model, goal->output, settings);
         if (goal->kind == GOAL_TARGET)
             violation += greater(0, error_of(goal, value) - stage->allowed_error);
@@ -72,14 +75,17 @@ static struct solution solution_at(const struct bead_question *question, const d
     struct solution solution = {.order = NAN};
     for (int i = 0; i < model->setting_count; i++) {
         double step = settings[i] != 0 ? pow(10, floor(log10(fabs(settings[i]))) - 4) : 1;
-        solution.settings[i] = clamp(round(settings[i] / step) * step, question->bounds[i].low, question->bounds[i].high);
+        solution.settings[i] = clamp(round(settings[i] / step) * step, question->bounds[i].low,
+                                     question->bounds[i].high);
     }
     for (int i = 0; i < model->output_count; i++)
         solution.outputs[i] = bead_predict(model, i, solution.settings);
-    for (const struct goal *goal = question->goals; goal < question->goals + question->goal_count; goal++) {
+    for (const struct goal *goal = question->goals; goal < question->goals + question->goal_count;
+         goal++) {
         double value = solution.outputs[goal->output];
         if (goal->kind == GOAL_TARGET || isnan(value))
-            solution.worst_error = isnan(value) ? INFINITY : greater(solution.worst_error, error_of(goal, value));
+            solution.worst_error =
+                isnan(value) ? INFINITY : greater(solution.worst_error, error_of(goal, value));
         else if (isnan(solution.order))
             solution.order = goal->kind == GOAL_MINIMUM ? value : -value;
     }
@@ -88,11 +94,13 @@ static struct solution solution_at(const struct bead_question *question, const d
     return solution;
 }
 
-static double distance(const struct bead_model *model, const struct solution *a, const struct solution *b)
+static double distance(const struct bead_model *model, const struct solution *a,
+                       const struct solution *b)
 {
     double sum = 0;
     for (int i = 0; i < model->setting_count; i++)
-        sum += square((a->settings[i] - b->settings[i]) / (model->tried[i].high - model->tried[i].low));
+        sum += square((a->settings[i] - b->settings[i]) /
+                      (model->tried[i].high - model->tried[i].low));
     return sqrt(sum);
 }
 
@@ -103,7 +111,8 @@ static int best_first(const void *a, const void *b)
 }
 
 /* From the best, it keeps adding whichever is furthest from all that it has. Returns how many. */
-static int keep_distinct(const struct bead_question *question, struct solution *solutions, int count)
+static int keep_distinct(const struct bead_question *question, struct solution *solutions,
+                         int count)
 {
     qsort(solutions, (size_t)count, sizeof *solutions, best_first);
     int kept = 1;
@@ -148,7 +157,8 @@ static void project(const struct bead_question *question, double *settings)
         }
         for (int i = 0; i < model->setting_count; i++) {
             struct range bounds = question->bounds[i];
-            double move = (goal->target - value) * slopes[i] / steepness * (bounds.high - bounds.low);
+            double move =
+                (goal->target - value) * slopes[i] / steepness * (bounds.high - bounds.low);
             settings[i] = clamp(settings[i] + move, bounds.low, bounds.high);
         }
     }
@@ -168,11 +178,15 @@ static double *starting_points(const struct bead_question *question, const doubl
     return points;
 }
 
-static struct population search(struct stage *stage, evaluate_function *evaluate, int objectives, const double *start)
+static struct population search(struct stage *stage, evaluate_function *evaluate, int objectives,
+                                const double *start)
 {
     const struct bead_question *question = stage->question;
-    struct problem problem = {question->model->setting_count, objectives, question->bounds, evaluate, stage};
-    return nsga2_search(&problem, (struct search_budget){POPULATION, GENERATIONS, (uint64_t)question->seed, start, start ? POPULATION : 0});
+    struct problem problem = {question->model->setting_count, objectives, question->bounds,
+                              evaluate, stage};
+    return nsga2_search(&problem,
+                        (struct search_budget){POPULATION, GENERATIONS, (uint64_t)question->seed,
+                                               start, start ? POPULATION : 0});
 }
 
 struct solution *beads_solve(const struct bead_question *question, int *count)
@@ -181,7 +195,8 @@ struct solution *beads_solve(const struct bead_question *question, int *count)
     for (int i = 0; i < question->goal_count; i++)
         stage.extremes += question->goals[i].kind != GOAL_TARGET;
     struct solution *solutions = allocate(POPULATION + 1, sizeof *solutions);
-    struct population nearest = search(&stage, approach, question->goal_count - stage.extremes + 1, NULL);
+    struct population nearest =
+        search(&stage, approach, question->goal_count - stage.extremes + 1, NULL);
     for (int i = 0; i < nearest.count; i++) {
         struct solution solution = solution_at(question, nearest.members[i].variables);
         if (i == 0 || solution.worst_error < solutions[0].worst_error)
@@ -193,9 +208,12 @@ struct solution *beads_solve(const struct bead_question *question, int *count)
         return solutions;
 
     /* Well inside the tolerance where that can be had, so that the machine has the rest. */
-    stage.allowed_error = clamp(1.5 * solutions[0].worst_error, question->tolerance / 5, question->tolerance);
+    stage.allowed_error =
+        clamp(1.5 * solutions[0].worst_error, question->tolerance / 5, question->tolerance);
     double *start = starting_points(question, solutions[0].settings);
-    struct population all = search(&stage, spread, stage.extremes ? stage.extremes : question->model->setting_count + 1, start);
+    struct population all =
+        search(&stage, spread, stage.extremes ? stage.extremes : question->model->setting_count + 1,
+               start);
     free(start);
     int found = stage.extremes ? 0 : 1;
     for (const struct member *member = all.members; member < all.members + all.count; member++) {

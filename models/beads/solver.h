@@ -25,5 +25,6 @@ struct solution {
     bool is_feasible;
 };
 
-/* Best first. If no settings meet the targets, there is one solution: the nearest. The caller frees them. */
+/* Best first. If no settings meet the targets, there is one solution: the nearest. The caller frees
+ * them. */
 struct solution *beads_solve(const struct bead_question *question, int *count);

@@ -2,7 +2,8 @@
 
 #include "proto/base/text.h"
 
-static bool bind(const char names[][PLAIN_NAME_SIZE], int count, struct binding *binding, struct error *err)
+static bool bind(const char names[][PLAIN_NAME_SIZE], int count, struct binding *binding,
+                 struct error *err)
 {
     const char *list[MOST_BEAD_SETTINGS + MOST_BEAD_OUTPUTS];
     for (int i = 0; i < count; i++)
@@ -22,16 +23,20 @@ bool wire_model_init(struct wire_model *wire, struct bead_model *beads, struct e
         for (int input = FIRST_SETTING; input < INPUT_COUNT; input++)
             is_sent |= wire->settings.place[input] == i;
         if (!is_sent)
-            return refuse(err, "its setting \"%s\" is not a power, a speed or a wire feed with a unit, so "
-                               "telemetry cannot give it",
-                          model->setting_names[i]);
+            return refuse(
+                err,
+                "its setting \"%s\" is not a power, a speed or a wire feed with a unit, so "
+                "telemetry cannot give it",
+                model->setting_names[i]);
     }
     /* In a table of beads, a plain width is the bead's. */
     int bead_width = FIRST_OUTPUT_SIGNAL + BEAD_WIDTH_MM;
-    int signals[] = {FIRST_OUTPUT_SIGNAL + BEAD_HEIGHT_MM, results.place[bead_width] >= 0 ? bead_width : FIRST_OUTPUT_SIGNAL + WIDTH_MM};
+    int signals[] = {FIRST_OUTPUT_SIGNAL + BEAD_HEIGHT_MM,
+                     results.place[bead_width] >= 0 ? bead_width : FIRST_OUTPUT_SIGNAL + WIDTH_MM};
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         wire->outputs[i] = i < POOL_OUTPUTS ? -1 : results.place[signals[i - POOL_OUTPUTS]];
-        wire->output_units[i] = i < POOL_OUTPUTS ? (struct unit){0} : results.unit[signals[i - POOL_OUTPUTS]];
+        wire->output_units[i] =
+            i < POOL_OUTPUTS ? (struct unit){0} : results.unit[signals[i - POOL_OUTPUTS]];
     }
     return wire->outputs[BEAD_HEIGHT_MM] >= 0 || wire->outputs[BEAD_WIDTH_MM] >= 0 ||
            refuse(err, "it predicts neither height_mm nor width_mm");
@@ -43,12 +48,14 @@ struct range wire_model_range(const struct wire_model *wire, enum input input)
     if (place < 0)
         return (struct range){-INFINITY, INFINITY};
     struct range tried = wire->beads->tried[place];
-    return (struct range){unit_convert(wire->settings.unit[input], tried.low), unit_convert(wire->settings.unit[input], tried.high)};
+    return (struct range){unit_convert(wire->settings.unit[input], tried.low),
+                          unit_convert(wire->settings.unit[input], tried.high)};
 }
 
 bool wire_model_check(const struct wire_model *wire, const struct sample *sample, struct error *err)
 {
-    return sample->input[POWER_W] == 0 || wire->settings.place[WIRE_FEED_MM_S] < 0 || !isnan(sample->input[WIRE_FEED_MM_S]) ||
+    return sample->input[POWER_W] == 0 || wire->settings.place[WIRE_FEED_MM_S] < 0 ||
+           !isnan(sample->input[WIRE_FEED_MM_S]) ||
            refuse(err, "wire_feed_mm_s is missing, and the bead model needs it");
 }
 
@@ -60,7 +67,9 @@ void wire_model_predict(const struct wire_model *wire, struct prediction *predic
         if (wire->settings.place[i] >= 0)
             settings[wire->settings.place[i]] = input[i] / wire->settings.unit[i].scale;
     bool is_lit = input[POWER_W] > 0;
-    prediction->quality = !is_lit || bead_settings_were_tried(wire->beads, settings) ? QUALITY_GOOD : QUALITY_OUT_OF_RANGE;
+    prediction->quality = !is_lit || bead_settings_were_tried(wire->beads, settings)
+                              ? QUALITY_GOOD
+                              : QUALITY_OUT_OF_RANGE;
 
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         int own = wire->outputs[i];
@@ -70,7 +79,8 @@ void wire_model_predict(const struct wire_model *wire, struct prediction *predic
             struct range interval = regressor_interval(&wire->beads->regressors[own], value);
             const double raw[3] = {value, interval.low, interval.high};
             for (int k = 0; k < 3; k++)
-                values[k] = round_to_decimals(clamp(unit_convert(wire->output_units[i], raw[k]), 0, output_quantities[i].possible.high),
+                values[k] = round_to_decimals(clamp(unit_convert(wire->output_units[i], raw[k]), 0,
+                                                    output_quantities[i].possible.high),
                                               output_quantities[i].decimals);
         }
         prediction->row.output[i] = values[0];

@@ -18,7 +18,8 @@ bool wire_model_init(struct wire_model *wire, struct bead_model *beads, struct e
 struct range wire_model_range(const struct wire_model *wire, enum input input);
 
 /* Refuses a lit sample that lacks a setting. */
-bool wire_model_check(const struct wire_model *wire, const struct sample *sample, struct error *err);
+bool wire_model_check(const struct wire_model *wire, const struct sample *sample,
+                      struct error *err);
 
 /* From its row's sample. A dark laser lays no bead. */
 void wire_model_predict(const struct wire_model *wire, struct prediction *prediction);

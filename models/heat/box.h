@@ -16,9 +16,9 @@ struct box {
 };
 
 /* In memory order: z runs fastest. */
-#define FOR_EACH_CELL(c, box)                                                  \
+#define FOR_EACH_CELL(c, box)                                                      \
     for (struct cell c = {{(box).low[0]}}; (c).at[0] < (box).high[0]; (c).at[0]++) \
-        for ((c).at[1] = (box).low[1]; (c).at[1] < (box).high[1]; (c).at[1]++) \
+        for ((c).at[1] = (box).low[1]; (c).at[1] < (box).high[1]; (c).at[1]++)     \
             for ((c).at[2] = (box).low[2]; (c).at[2] < (box).high[2]; (c).at[2]++)
 
 static inline int int_min(int a, int b)

@@ -34,12 +34,14 @@ bool field_can_solve(const struct job *job, struct resolution resolution, struct
     }
     double cells = volume_mm3 / pow(resolution.element_mm, 3);
     if (cells > most_fine_cells)
-        return refuse(err, "element_mm = %g needs %.0f million cells, and the limit is %.0f million",
+        return refuse(err,
+                      "element_mm = %g needs %.0f million cells, and the limit is %.0f million",
                       resolution.element_mm, cells / 1e6, most_fine_cells / 1e6);
     return true;
 }
 
-/* Heat must not cross a ghost cell within a step, or the edge of a level would act as insulation. */
+/* Heat must not cross a ghost cell within a step, or the edge of a level would act as insulation.
+ */
 static double longest_step_s(const struct field *field)
 {
     float solidus = (float)enthalpy_at(&field->job, field->job.material.solidus_c - 1);
@@ -66,9 +68,10 @@ struct field *field_create(const struct job *job, struct resolution resolution, 
     int levels = resolution.adaptive ? (int)ceil(log2(coarsest_mm / element_mm)) + 1 : 1;
     source_init(&field->source, &job->beam, element_mm);
     pool_finder_init(&field->finder, melt_potential,
- job->deposit.layer_mm > 0 ? job->deposit.width_mm / 2 / element_mm : 0);
+                     job->deposit.layer_mm > 0 ? job->deposit.width_mm / 2 / element_mm : 0);
     solid_init(&field->solid, (int)(plate_reach_mm / element_mm));
-    nest_init(&field->nest, element_mm, levels, resolution.margin_cells, resolution.lead_cells, field->first_enthalpy);
+    nest_init(&field->nest, element_mm, levels, resolution.margin_cells, resolution.lead_cells,
+              field->first_enthalpy);
     return field;
 }
 
@@ -129,12 +132,13 @@ static void place_substrate(struct field *field, struct vec3 first_lit)
 
     /* fmax and fmin pass over NAN, which leaves an edge that was not given out of reach. */
     double far = plate_reach_mm;
-    struct vec3 low = to_cells(field, (struct vec3){fmin(fmax(x.low, anchor.x - far), anchor.x + far),
-                                                    fmin(fmax(y.low, anchor.y - far), anchor.y + far),
-                                                    fmax(bottom_mm, anchor.z - far)});
-    struct vec3 high =
-        to_cells(field, (struct vec3){fmax(fmin(x.high, anchor.x + far), anchor.x - far),
-                                      fmax(fmin(y.high, anchor.y + far), anchor.y - far), anchor.z});
+    struct vec3 low =
+        to_cells(field, (struct vec3){fmin(fmax(x.low, anchor.x - far), anchor.x + far),
+                                      fmin(fmax(y.low, anchor.y - far), anchor.y + far),
+                                      fmax(bottom_mm, anchor.z - far)});
+    struct vec3 high = to_cells(
+        field, (struct vec3){fmax(fmin(x.high, anchor.x + far), anchor.x - far),
+                             fmax(fmin(y.high, anchor.y + far), anchor.y - far), anchor.z});
     double rounding = 0.5 / COLUMNS_PER_CELL;
     int top = steps_of(high.z);
     solid_place_plate(
@@ -201,8 +205,7 @@ static void step_coarse_levels(struct field *field, double duration_s)
 
 static void find_pool(struct field *field, struct box search)
 {
-    field->now.pool = pool_find(&field->finder, &field->nest.levels[0], search,
-                                &field->now.trail);
+    field->now.pool = pool_find(&field->finder, &field->nest.levels[0], search, &field->now.trail);
 }
 
 static void heat(struct field *field, struct vec3 from, struct vec3 to, double power_w,

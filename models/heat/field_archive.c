@@ -39,7 +39,8 @@ static void archive_solid(struct archive *archive, struct solid *solid)
     int slots = solid->tiles_across * solid->tiles_across;
     archive_int(archive, &count, 0, slots);
     for (int i = 0; i < count && !archive->is_damaged; i++) {
-        solid->tiles = make_room(solid->tiles, &solid->tile_capacity, (size_t)i + 1, sizeof *solid->tiles);
+        solid->tiles =
+            make_room(solid->tiles, &solid->tile_capacity, (size_t)i + 1, sizeof *solid->tiles);
         struct tile *tile = &solid->tiles[i];
         archive_int(archive, &tile->slot, 0, slots - 1);
         archive_bytes(archive, tile->columns, sizeof tile->columns);
@@ -56,7 +57,8 @@ static void archive_level(struct archive *archive, struct level *level, struct b
 {
     struct box box = level->box;
     archive_box(archive, &box, 2 * (reach >> level->rank) + 64);
-    bool is_even = memcmp(&box, (struct box[]){box_refined(box_coarsened(box, 1))}, sizeof box) == 0;
+    bool is_even =
+        memcmp(&box, (struct box[]){box_refined(box_coarsened(box, 1))}, sizeof box) == 0;
     bool holds_inner = box_is_empty(inner) || box_covers(box, box_coarsened(inner, 1));
     size_t bytes = box_cell_count(box) * sizeof(struct shape);
     if (!archive_require(archive, is_even && holds_inner && !box_is_empty(box) &&
@@ -71,7 +73,8 @@ static void archive_level(struct archive *archive, struct level *level, struct b
     FOR_EACH_CELL (c, floor) {
         ptrdiff_t i = level_index(level, c);
         archive_floats(archive, &level->mesh.enthalpy[i], height);
-        archive_floats(archive, (float *)&level->shapes[i], height * sizeof(struct shape) / sizeof(float));
+        archive_floats(archive, (float *)&level->shapes[i],
+                       height * sizeof(struct shape) / sizeof(float));
     }
     archive_double(archive, &level->owed_s);
     archive_require(archive, level->owed_s >= 0 && level->owed_s < 1e4);
@@ -109,7 +112,9 @@ void field_archive(struct field *field, struct archive *archive)
     archive_box(archive, &now->pool.cells, reach);
     archive_solid(archive, &field->solid);
     archive_nest(archive, &field->nest, reach);
-    archive_require(archive, now->dark_s >= 0 && vec3_distance(now->trail.beam, anchor_cells) < 2 * reach &&
-                                 (box_is_empty(now->pool.cells) ||
-                                  (field->nest.finest == 0 && box_covers(field->nest.levels[0].box, now->pool.cells))));
+    archive_require(
+        archive,
+        now->dark_s >= 0 && vec3_distance(now->trail.beam, anchor_cells) < 2 * reach &&
+            (box_is_empty(now->pool.cells) ||
+             (field->nest.finest == 0 && box_covers(field->nest.levels[0].box, now->pool.cells))));
 }

@@ -43,10 +43,11 @@ static void lay_out(struct level *level)
     size_t ghosts = box_cell_count(outer) - box_cell_count(level->box);
     /* The stencil reads a plane beyond each end of an array. Those reads must find numbers. */
     size_t gap = round_up((size_t)mesh->stride[AXIS_X], VECTOR_FLOATS);
-    float **arrays[] = {&mesh->enthalpy,          &mesh->power_w,           &mesh->potential,
-                        &mesh->volume_mm3,        &mesh->next_potential,    &mesh->inverse_volume,
-                        &mesh->conductance_mm[0], &mesh->conductance_mm[1], &mesh->conductance_mm[2],
-                        &mesh->surface_mm2};
+    float **arrays[] = {&mesh->enthalpy,          &mesh->power_w,
+                        &mesh->potential,         &mesh->volume_mm3,
+                        &mesh->next_potential,    &mesh->inverse_volume,
+                        &mesh->conductance_mm[0], &mesh->conductance_mm[1],
+                        &mesh->conductance_mm[2], &mesh->surface_mm2};
     level->cell_count = (ptrdiff_t)cells;
     level->block_bytes = COUNT_OF(arrays) * (cells + gap) * sizeof(float) +
                          cells * sizeof(struct shape) + ghosts * sizeof(struct ghost) +
@@ -137,7 +138,8 @@ static void connect_cells(struct level *level, struct box region)
         }
         bool is_in_hole = has_hole && box_holds(&level->hole, c);
         if (is_in_hole) {
-            mesh->enthalpy[i] = mesh->volume_mm3[i] = mesh->inverse_volume[i] = mesh->surface_mm2[i] = 0;
+            mesh->enthalpy[i] = mesh->volume_mm3[i] = mesh->inverse_volume[i] =
+                mesh->surface_mm2[i] = 0;
         } else {
             set_volume(level, i, shape->volume);
             mesh->surface_mm2[i] = shape->surface * level->finest_mm * level->finest_mm;
@@ -145,7 +147,8 @@ static void connect_cells(struct level *level, struct box region)
         }
 #pragma GCC unroll 3
         for (int axis = 0; axis < AXES; axis++) {
-            bool is_cut = is_in_hole || (has_hole && box_holds(&level->hole, cell_moved(c, axis, 1)));
+            bool is_cut =
+                is_in_hole || (has_hole && box_holds(&level->hole, cell_moved(c, axis, 1)));
             if (c.at[axis] + 1 < level->box.high[axis])
                 mesh->conductance_mm[axis][i] = is_cut ? 0 : conductance_to_next(level, i, axis);
         }

@@ -2,10 +2,14 @@
 
 #include <string.h>
 
-void nest_init(struct nest *nest, double finest_mm, int count, int margin, int lead, float first_enthalpy)
+void nest_init(struct nest *nest, double finest_mm, int count, int margin, int lead,
+               float first_enthalpy)
 {
-    *nest = (struct nest){
-        .count = count, .finest = count, .margin = margin, .lead = lead, .first_enthalpy = first_enthalpy};
+    *nest = (struct nest){.count = count,
+                          .finest = count,
+                          .margin = margin,
+                          .lead = lead,
+                          .first_enthalpy = first_enthalpy};
     for (int rank = 0; rank < count; rank++)
         level_init(&nest->levels[rank], rank, finest_mm);
     level_init(&nest->spare, 0, finest_mm);
@@ -158,7 +162,8 @@ static struct box box_for(const struct level *level, struct box needed, int lead
     if (box_covers(present, needed) && box_covers(box_grown(needed, 8 + lead + spare), present))
         return present;
     struct box box = box_union(needed, box_overlap(present, box_grown(needed, spare)));
-    box.low[AXIS_Z] = int_max(box.low[AXIS_Z], needed.low[AXIS_Z] - lead); /* a part only grows upward */
+    box.low[AXIS_Z] =
+        int_max(box.low[AXIS_Z], needed.low[AXIS_Z] - lead); /* a part only grows upward */
     for (int axis = 0; axis < AXIS_Z && !box_is_empty(present); axis++) {
         box.low[axis] -= needed.low[axis] < present.low[axis] ? lead : 0;
         box.high[axis] += needed.high[axis] > present.high[axis] ? lead : 0;

@@ -15,7 +15,8 @@ struct nest {
     float first_enthalpy;
 };
 
-void nest_init(struct nest *nest, double finest_mm, int count, int margin, int lead, float first_enthalpy);
+void nest_init(struct nest *nest, double finest_mm, int count, int margin, int lead,
+               float first_enthalpy);
 void nest_release(struct nest *nest);
 void nest_copy(struct nest *to, const struct nest *from);
 

@@ -62,8 +62,10 @@ static float peak_near(const struct heat_mesh *mesh, ptrdiff_t i)
     float own = mesh->enthalpy[i];
     float peak = own;
     for (int axis = 0; axis < AXES; axis++) {
-        float drop_before = own - mesh->enthalpy[i - mesh->stride[axis] * is_joined(mesh, i, axis, 0)];
-        float drop_after = own - mesh->enthalpy[i + mesh->stride[axis] * is_joined(mesh, i, axis, 1)];
+        float drop_before =
+            own - mesh->enthalpy[i - mesh->stride[axis] * is_joined(mesh, i, axis, 0)];
+        float drop_after =
+            own - mesh->enthalpy[i + mesh->stride[axis] * is_joined(mesh, i, axis, 1)];
         if (drop_before > 0 && drop_after > 0)
             peak += (float)square(drop_before - drop_after) / (8 * (drop_before + drop_after));
     }

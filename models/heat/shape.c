@@ -72,7 +72,7 @@ static void add_metal(const struct stack *stack, struct patch patch, struct span
 /* Part of a column's side has no metal beside it in the direction dx, dy. Counting the diagonals
  * too, with these weights, gives a wall at 45 degrees its true area instead of a staircase's. */
 static inline void add_exposure(const struct stack *stack, struct patch patch, int dx, int dy,
-                         struct span span)
+                                struct span span)
 {
     bool diagonal = dx != 0 && dy != 0;
     float weight = diagonal ? 0.292893F : 0.414214F;
@@ -92,13 +92,15 @@ static inline void add_exposure(const struct stack *stack, struct patch patch, i
 }
 
 static inline void add_exposures(const struct stack *stack, struct patch patch, struct span bare,
-                          const struct column *beside, int dx, int dy)
+                                 const struct column *beside, int dx, int dy)
 {
-    for (const struct span *cover = beside->spans; cover < beside->spans + SPANS_PER_COLUMN && bare.low < bare.high; cover++) {
+    for (const struct span *cover = beside->spans;
+         cover < beside->spans + SPANS_PER_COLUMN && bare.low < bare.high; cover++) {
         if (cover->high <= bare.low || cover->high == cover->low)
             continue;
         if (cover->low > bare.low)
-            add_exposure(stack, patch, dx, dy, (struct span){bare.low, int_min(bare.high, cover->low)});
+            add_exposure(stack, patch, dx, dy,
+                         (struct span){bare.low, int_min(bare.high, cover->low)});
         bare.low = cover->high;
     }
     if (bare.low < bare.high)
@@ -113,7 +115,8 @@ static void add_sides(const struct stack *stack, struct patch patch, struct span
         int dx = i / 3 - 1;
         int dy = i % 3 - 1;
         if (dx != 0 || dy != 0)
-            add_exposures(stack, patch, bare, solid_column(stack->solid, patch.x + dx, patch.y + dy), dx, dy);
+            add_exposures(stack, patch, bare,
+                          solid_column(stack->solid, patch.x + dx, patch.y + dy), dx, dy);
     }
 }
 

@@ -42,7 +42,8 @@ static inline struct contact shape_contact(const struct shape *shape, int rank, 
      * others it belongs to the centroid, and heat spreads out from a narrow face towards it. */
     if (rank > 0) {
         float offset = shape->moment[axis] / shape->volume;
-        double distance = greater((float)(1 << rank) / 2 + (side ? -offset : offset), 1.0 / STEPS_PER_CELL);
+        double distance =
+            greater((float)(1 << rank) / 2 + (side ? -offset : offset), 1.0 / STEPS_PER_CELL);
         double section = greater(area, shape->volume / (2 * distance));
         contact.resistance = (float)(distance / sqrt(area * section));
     }

@@ -25,9 +25,9 @@ void source_init(struct source *source, const struct beam *beam, double element_
     };
     double longest = greater(source->half_width, greater(source->front, source->rear));
     double columns = COLUMNS_PER_CELL * (2 * cut_off * longest + 2);
-    source->scratch = make_room(NULL, &source->scratch_capacity,
-                                (size_t)(square(columns) + cut_off * source->depth + 3),
-                                sizeof *source->scratch);
+    source->scratch =
+        make_room(NULL, &source->scratch_capacity,
+                  (size_t)(square(columns) + cut_off * source->depth + 3), sizeof *source->scratch);
 }
 
 void source_release(struct source *source)

@@ -9,8 +9,8 @@ enum { TRAIL_POINTS = 48 };
 struct trail {
     double spacing;
     struct vec3 beam;
-    struct vec3 drift;   /* recent movement, fading with distance */
-    struct vec3 heading; /* a unit vector in the plan */
+    struct vec3 drift;                /* recent movement, fading with distance */
+    struct vec3 heading;              /* a unit vector in the plan */
     struct vec3 points[TRAIL_POINTS]; /* newest first */
     int count;
 };

@@ -60,8 +60,9 @@ enum precision { PRECISION_FLOATS, PRECISION_SHORTS };
 struct kernels;
 
 /* From a matrix that is stored row by row. */
-struct packed_matrix packed_matrix_of(const float *weights, const float *bias, int rows, int columns,
-                                      enum precision precision, const struct kernels *kernels);
+struct packed_matrix packed_matrix_of(const float *weights, const float *bias, int rows,
+                                      int columns, enum precision precision,
+                                      const struct kernels *kernels);
 void packed_matrix_release(struct packed_matrix *matrix);
 
 /* Several inputs, and a result for each. Strides are in floats, for shorts too. */

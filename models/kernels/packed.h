@@ -9,20 +9,21 @@
 enum { PANEL_VECTORS = 4, INPUTS_AT_ONCE = LANES == 16 ? 4 : 2 };
 
 /* Calls a function on each panel with its height, in vectors, as a constant. */
-#define FOR_EACH_PANEL(matrix, panel, ...) \
+#define FOR_EACH_PANEL(matrix, panel, ...)                                  \
     for (int row = 0; row < (matrix)->rows; row += PANEL_VECTORS * LANES) { \
-        int left = ((matrix)->rows - row) / LANES; \
-        if (left >= PANEL_VECTORS) \
-            panel(matrix, row, PANEL_VECTORS, __VA_ARGS__); \
-        else if (left == 3) \
-            panel(matrix, row, 3, __VA_ARGS__); \
-        else if (left == 2) \
-            panel(matrix, row, 2, __VA_ARGS__); \
-        else \
-            panel(matrix, row, 1, __VA_ARGS__); \
+        int left = ((matrix)->rows - row) / LANES;                          \
+        if (left >= PANEL_VECTORS)                                          \
+            panel(matrix, row, PANEL_VECTORS, __VA_ARGS__);                 \
+        else if (left == 3)                                                 \
+            panel(matrix, row, 3, __VA_ARGS__);                             \
+        else if (left == 2)                                                 \
+            panel(matrix, row, 2, __VA_ARGS__);                             \
+        else                                                                \
+            panel(matrix, row, 1, __VA_ARGS__);                             \
     }
 
-INLINE void float_panel(const struct packed_matrix *matrix, ptrdiff_t row, ptrdiff_t height, const float *input, float *result)
+INLINE void float_panel(const struct packed_matrix *matrix, ptrdiff_t row, ptrdiff_t height,
+                        const float *input, float *result)
 {
     const float *weights = matrix->floats + row * matrix->columns;
     vector sums[PANEL_VECTORS];
@@ -42,16 +43,18 @@ INLINE void float_panel(const struct packed_matrix *matrix, ptrdiff_t row, ptrdi
 static void multiply_floats(const struct packed_matrix *matrix, const struct vectors *vectors)
 {
     for (ptrdiff_t i = 0; i < vectors->count; i++)
-        FOR_EACH_PANEL(matrix, float_panel, (const float *)vectors->inputs + i * vectors->input_stride,
+        FOR_EACH_PANEL(matrix, float_panel,
+                       (const float *)vectors->inputs + i * vectors->input_stride,
                        vectors->results + i * vectors->result_stride)
 }
 
-INLINE void short_tile(const struct packed_matrix *matrix, ptrdiff_t row, ptrdiff_t height, const struct vectors *vectors,
-                       ptrdiff_t first, ptrdiff_t count)
+INLINE void short_tile(const struct packed_matrix *matrix, ptrdiff_t row, ptrdiff_t height,
+                       const struct vectors *vectors, ptrdiff_t first, ptrdiff_t count)
 {
     ptrdiff_t pairs = (matrix->columns + 1) / 2;
     const float *inputs = (const float *)vectors->inputs + first * vectors->input_stride;
-    const int_vector *weights = (const int_vector *)(const void *)(matrix->shorts + 2 * row * pairs);
+    const int_vector *weights =
+        (const int_vector *)(const void *)(matrix->shorts + 2 * row * pairs);
     int_vector sums[INPUTS_AT_ONCE][PANEL_VECTORS] = {0};
 #pragma GCC unroll 2
     for (ptrdiff_t pair = 0; pair < pairs; pair++, weights += height) {
@@ -70,13 +73,15 @@ INLINE void short_tile(const struct packed_matrix *matrix, ptrdiff_t row, ptrdif
         for (ptrdiff_t v = 0; v < height; v++) {
             ptrdiff_t at = row + v * LANES;
             store(vectors->results + (first + i) * vectors->result_stride + at,
-                  load(matrix->bias + at) + load(matrix->scale + at) * __builtin_convertvector(sums[i][v], vector));
+                  load(matrix->bias + at) +
+                      load(matrix->scale + at) * __builtin_convertvector(sums[i][v], vector));
         }
     }
 }
 
 /* The panel stays in the nearest cache while all of the inputs pass over it. */
-INLINE void short_panel(const struct packed_matrix *matrix, ptrdiff_t row, ptrdiff_t height, const struct vectors *vectors)
+INLINE void short_panel(const struct packed_matrix *matrix, ptrdiff_t row, ptrdiff_t height,
+                        const struct vectors *vectors)
 {
     ptrdiff_t first = 0;
     for (; first + INPUTS_AT_ONCE <= vectors->count; first += INPUTS_AT_ONCE)
@@ -85,7 +90,8 @@ INLINE void short_panel(const struct packed_matrix *matrix, ptrdiff_t row, ptrdi
         short_tile(matrix, row, height, vectors, first, 1);
 }
 
-static void multiply_shorts(const struct packed_matrix *shared_matrix, const struct vectors *shared_vectors)
+static void multiply_shorts(const struct packed_matrix *shared_matrix,
+                            const struct vectors *shared_vectors)
 {
     const struct packed_matrix matrix = *shared_matrix;
     const struct vectors vectors = *shared_vectors;

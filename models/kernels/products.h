@@ -31,8 +31,9 @@ INLINE void product_tile(const struct product *p, int first_row, int first_colum
         a[r] = p->a + row * p->a_row_stride;
         UNROLLED
         for (ptrdiff_t v = 0; v < vectors; v++)
-            sums[r][v] = p->start ? load(p->start + row * p->start_row_stride + first_column + v * LANES)
-                                  : splat(0);
+            sums[r][v] = p->start
+                             ? load(p->start + row * p->start_row_stride + first_column + v * LANES)
+                             : splat(0);
     }
     const float *b = p->b + first_column;
     ptrdiff_t along = 0;

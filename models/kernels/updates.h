@@ -13,13 +13,15 @@ static void adam(const struct adam *settings, float *weights, float *first_momen
         for (int shard = 1; shard < s.gradient_count; shard++)
             gradient += load(s.gradients[shard] + i);
         /* The tiny terms keep a moment with no gradient from fading into slow subnormals. */
-        vector first = s.first_decay * load(first_moments + i) + (1 - s.first_decay) * gradient + 1e-30F;
+        vector first =
+            s.first_decay * load(first_moments + i) + (1 - s.first_decay) * gradient + 1e-30F;
         vector second = s.second_decay * load(second_moments + i) +
                         (1 - s.second_decay) * gradient * gradient + 1e-30F;
         store(first_moments + i, first);
         store(second_moments + i, second);
-        store(weights + i, load(weights + i) -
-                               s.rate * first / (vector_sqrt(second * s.second_correction) + 1e-8F));
+        store(weights + i,
+              load(weights + i) -
+                  s.rate * first / (vector_sqrt(second * s.second_correction) + 1e-8F));
     }
 }
 

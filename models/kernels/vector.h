@@ -32,8 +32,9 @@
 #define vector_max vmaxq_f32
 #define vector_min vminq_f32
 #define vector_sqrt vsqrtq_f32
-#define multiply_pairs(a, b) \
- ((int_vector)vpaddq_s32(vmull_s16(vget_low_s16((int16x8_t)(a)), vget_low_s16((int16x8_t)(b))), vmull_high_s16((int16x8_t)(a), (int16x8_t)(b))))
+#define multiply_pairs(a, b)                                                                       \
+    ((int_vector)vpaddq_s32(vmull_s16(vget_low_s16((int16x8_t)(a)), vget_low_s16((int16x8_t)(b))), \
+                            vmull_high_s16((int16x8_t)(a), (int16x8_t)(b))))
 #else
 #include <emmintrin.h>
 #define vector_max _mm_max_ps

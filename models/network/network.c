@@ -23,12 +23,14 @@ struct network {
     void (*forward)(const struct cell_step *step);
     struct packed_cell cells[MOST_LAYERS][2];
     struct packed_matrix head;
-    size_t padded_units, short_row; /* the floats that a layer's state, and a tick of a window, take */
+    size_t padded_units,
+        short_row; /* the floats that a layer's state, and a tick of a window, take */
     struct state_layout at;
 };
 
 /* The tensor after the matrix is its bias. */
-static struct packed_matrix pack(const struct network *network, const struct weights *weights, const struct tensor_place *tensor, enum precision precision)
+static struct packed_matrix pack(const struct network *network, const struct weights *weights,
+                                 const struct tensor_place *tensor, enum precision precision)
 {
     return packed_matrix_of(weights->values + tensor[0].offset, weights->values + tensor[1].offset,
                             tensor->rows, tensor->columns, precision, network->kernels);
@@ -41,7 +43,8 @@ static size_t reserve(struct state_layout *at, size_t floats)
     return start;
 }
 
-struct network *network_create(const struct weights *weights, enum precision precision, const struct kernels *kernels)
+struct network *network_create(const struct weights *weights, enum precision precision,
+                               const struct kernels *kernels)
 {
     struct network *network = allocate(1, sizeof *network);
     struct network_shape shape = network->shape = weights->shape;
@@ -52,7 +55,8 @@ struct network *network_create(const struct weights *weights, enum precision pre
         for (int direction = 0; direction < network_directions(shape); direction++) {
             const struct tensor_place *cell = weights_of_cell(weights, layer, direction);
             network->cells[layer][direction] = (struct packed_cell){
-                pack(network, weights, &cell[INPUT_WEIGHTS], layer ? precision : PRECISION_FLOATS), pack(network, weights, &cell[HIDDEN_WEIGHTS], precision)};
+                pack(network, weights, &cell[INPUT_WEIGHTS], layer ? precision : PRECISION_FLOATS),
+                pack(network, weights, &cell[HIDDEN_WEIGHTS], precision)};
         }
     network->head = pack(network, weights, weights_of_head(weights), PRECISION_FLOATS);
 
@@ -99,20 +103,25 @@ void network_archive(const struct network *network, float *state, struct archive
     for (size_t layer = 0; layer < (size_t)shape.layers; layer++) {
         size_t offset = layer * network->padded_units;
         archive_floats(archive, state + network->at.hidden + offset, (size_t)shape.units);
-        network->kernels->shorten(state + network->at.hidden + offset, shape.units, state + network->at.shorts + offset);
+        network->kernels->shorten(state + network->at.hidden + offset, shape.units,
+                                  state + network->at.shorts + offset);
         archive_floats(archive, state + network->at.memory + offset, (size_t)shape.units);
     }
     archive_floats(archive, state + network->at.has_begun, 1);
-    archive_floats(archive, state + network->at.history, (size_t)shape.window * (size_t)shape.inputs);
+    archive_floats(archive, state + network->at.history,
+                   (size_t)shape.window * (size_t)shape.inputs);
 }
 
-static void multiply(const struct network *network, const struct packed_matrix *matrix, struct vectors vectors)
+static void multiply(const struct network *network, const struct packed_matrix *matrix,
+                     struct vectors vectors)
 {
-    (matrix->shorts ? network->kernels->multiply_shorts : network->kernels->multiply_floats)(matrix, &vectors);
+    (matrix->shorts ? network->kernels->multiply_shorts
+                    : network->kernels->multiply_floats)(matrix, &vectors);
 }
 
 /* From one place in each state to another. */
-static struct vectors within(const struct network *network, float *states, int count, size_t input, size_t result)
+static struct vectors within(const struct network *network, float *states, int count, size_t input,
+                             size_t result)
 {
     ptrdiff_t stride = (ptrdiff_t)network->at.total;
     return (struct vectors){count, states + input, stride, states + result, stride};
@@ -121,25 +130,31 @@ static struct vectors within(const struct network *network, float *states, int c
 /* Where a layer's hidden state is, as the matrices take it. */
 static size_t hidden_input(const struct network *network, int layer)
 {
-    return (network->precision == PRECISION_SHORTS ? network->at.shorts : network->at.hidden) + (size_t)layer * network->padded_units;
+    return (network->precision == PRECISION_SHORTS ? network->at.shorts : network->at.hidden) +
+           (size_t)layer * network->padded_units;
 }
 
-static void step_cell(const struct network *network, float *state, int layer, const float *from_input, const float *from_hidden)
+static void step_cell(const struct network *network, float *state, int layer,
+                      const float *from_input, const float *from_hidden)
 {
     size_t offset = (size_t)layer * network->padded_units;
     float *hidden = state + network->at.hidden + offset;
     float *memory = state + network->at.memory + offset;
-    network->forward(&(struct cell_step){network->shape.units, from_input, from_hidden, hidden, memory, hidden, memory, NULL});
+    network->forward(&(struct cell_step){network->shape.units, from_input, from_hidden, hidden,
+                                         memory, hidden, memory, NULL});
     network->kernels->shorten(hidden, network->shape.units, state + network->at.shorts + offset);
 }
 
-static void step_carried(const struct network *network, float *states, const float *inputs, int count)
+static void step_carried(const struct network *network, float *states, const float *inputs,
+                         int count)
 {
     const struct state_layout *at = &network->at;
-    struct vectors below = {count, inputs, network->shape.inputs, states + at->from_input, (ptrdiff_t)at->total};
+    struct vectors below = {count, inputs, network->shape.inputs, states + at->from_input,
+                            (ptrdiff_t)at->total};
     for (int layer = 0; layer < network->shape.layers; layer++) {
         const struct packed_cell *cell = &network->cells[layer][0];
-        multiply(network, &cell->from_hidden, within(network, states, count, hidden_input(network, layer), at->from_hidden));
+        multiply(network, &cell->from_hidden,
+                 within(network, states, count, hidden_input(network, layer), at->from_hidden));
         multiply(network, &cell->from_input, below);
         for (float *state = states; state < states + (size_t)count * at->total; state += at->total)
             step_cell(network, state, layer, state + at->from_input, state + at->from_hidden);
@@ -161,22 +176,26 @@ static void slide_window(const struct network *network, float *state, const floa
 }
 
 /* Weighs all of a window's ticks from `first` on in one go, since none depends on the state. */
-static void weigh_window(const struct network *network, float *state, const struct packed_matrix *matrix, int layer, ptrdiff_t first)
+static void weigh_window(const struct network *network, float *state,
+                         const struct packed_matrix *matrix, int layer, ptrdiff_t first)
 {
     const struct state_layout *at = &network->at;
     const float *inputs = state + (layer ? at->sequences[(layer - 1) % 2] : at->history);
     ptrdiff_t stride = matrix->columns;
     if (matrix->shorts) {
         for (ptrdiff_t t = first; t < network->shape.window; t++)
-            network->kernels->shorten(inputs + t * stride, matrix->columns, state + at->short_sequence + (size_t)t * network->short_row);
+            network->kernels->shorten(inputs + t * stride, matrix->columns,
+                                      state + at->short_sequence + (size_t)t * network->short_row);
         inputs = state + at->short_sequence;
         stride = (ptrdiff_t)network->short_row;
     }
-    multiply(network, matrix, (struct vectors){network->shape.window - (int)first, inputs + first * stride, stride,
-                                               state + at->input_sums + first * matrix->rows, matrix->rows});
+    multiply(network, matrix,
+             (struct vectors){network->shape.window - (int)first, inputs + first * stride, stride,
+                              state + at->input_sums + first * matrix->rows, matrix->rows});
 }
 
-static void sweep_window(const struct network *network, float *states, int count, int layer, int direction)
+static void sweep_window(const struct network *network, float *states, int count, int layer,
+                         int direction)
 {
     const struct state_layout *at = &network->at;
     const struct packed_cell *cell = &network->cells[layer][direction];
@@ -191,17 +210,21 @@ static void sweep_window(const struct network *network, float *states, int count
     for (int step = 0; step < steps; step++) {
         ptrdiff_t t = direction ? shape.window - 1 - step : step;
         if (step > 0)
-            multiply(network, &cell->from_hidden, within(network, states, count, hidden_input(network, layer), at->from_hidden));
+            multiply(network, &cell->from_hidden,
+                     within(network, states, count, hidden_input(network, layer), at->from_hidden));
         for (float *state = states; state < end; state += at->total) {
             step_cell(network, state, layer, state + at->input_sums + t * cell->from_input.rows,
                       step > 0 ? state + at->from_hidden : cell->from_hidden.bias);
-            memcpy(state + at->sequences[layer % 2] + t * network->head.columns + (ptrdiff_t)direction * shape.units,
-                   state + at->hidden + (size_t)layer * network->padded_units, (size_t)shape.units * sizeof *state);
+            memcpy(state + at->sequences[layer % 2] + t * network->head.columns +
+                       (ptrdiff_t)direction * shape.units,
+                   state + at->hidden + (size_t)layer * network->padded_units,
+                   (size_t)shape.units * sizeof *state);
         }
     }
 }
 
-static void step_windows(const struct network *network, float *states, const float *inputs, int count)
+static void step_windows(const struct network *network, float *states, const float *inputs,
+                         int count)
 {
     const struct state_layout *at = &network->at;
     struct network_shape shape = network->shape;
@@ -210,7 +233,8 @@ static void step_windows(const struct network *network, float *states, const flo
     for (int layer = 0; layer < shape.layers; layer++)
         for (int direction = 0; direction < network_directions(shape); direction++)
             sweep_window(network, states, count, layer, direction);
-    size_t last = at->sequences[(shape.layers - 1) % 2] + (size_t)(shape.window - 1) * (size_t)network->head.columns;
+    size_t last = at->sequences[(shape.layers - 1) % 2] +
+                  (size_t)(shape.window - 1) * (size_t)network->head.columns;
     multiply(network, &network->head, within(network, states, count, last, at->outputs));
 }
 
@@ -219,9 +243,10 @@ void network_step(const struct network *network, float *states, const float *inp
     /* More at once would push the weights out of the cache. */
     enum { AT_ONCE = 8 };
     for (int first = 0; first < count; first += AT_ONCE)
-        (network->shape.window ? step_windows : step_carried)(network, states + (size_t)first * network->at.total,
-                                                              inputs + (ptrdiff_t)first * network->shape.inputs,
-                                                              count - first < AT_ONCE ? count - first : AT_ONCE);
+        (network->shape.window ? step_windows
+                               : step_carried)(network, states + (size_t)first * network->at.total,
+                                               inputs + (ptrdiff_t)first * network->shape.inputs,
+                                               count - first < AT_ONCE ? count - first : AT_ONCE);
 }
 
 const float *network_outputs(const struct network *network, const float *state)

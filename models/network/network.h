@@ -8,7 +8,8 @@
 struct network;
 
 /* The first layer's inputs, which have no bound, and the head are in floats at either precision. */
-struct network *network_create(const struct weights *weights, enum precision precision, const struct kernels *kernels);
+struct network *network_create(const struct weights *weights, enum precision precision,
+                               const struct kernels *kernels);
 void network_destroy(struct network *network);
 
 /* A state is this many floats from allocate_floats(). All zero is a fresh start. */

@@ -1,4 +1,5 @@
-/* A stacked recurrent network with a linear head: its shape, and its weights as PyTorch has them. */
+/* A stacked recurrent network with a linear head: its shape, and its weights as PyTorch has them.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -23,5 +23,6 @@ bool bead_table_read(const char *path, const struct mapping *mapping, struct bea
                      struct bead_table *table, struct error *err);
 
 /* For a model that has been fitted. Its outputs are read where the table has them. */
-bool bead_table_read_for(const char *path, const struct mapping *mapping, const struct bead_model *model,
-                         struct bead_table *table, struct error *err);
+bool bead_table_read_for(const char *path, const struct mapping *mapping,
+                         const struct bead_model *model, struct bead_table *table,
+                         struct error *err);

@@ -4,7 +4,15 @@
 #include "models/regression/bead_table.h"
 #include "models/regression/fitters.h"
 
-enum regressor_kind { RIDGE, LASSO, GAUSSIAN_PROCESS, RANDOM_FOREST, XGBOOST, SVR, REGRESSOR_KINDS };
+enum regressor_kind {
+    RIDGE,
+    LASSO,
+    GAUSSIAN_PROCESS,
+    RANDOM_FOREST,
+    XGBOOST,
+    SVR,
+    REGRESSOR_KINDS
+};
 
 extern const char *const regressor_kind_names[REGRESSOR_KINDS + 1];
 

@@ -3,7 +3,8 @@
 
 #include "models/beads/regressor.h"
 
-/* Rows of `inputs` values. The targets have a mean of zero, unless a recipe leaves them as they are. */
+/* Rows of `inputs` values. The targets have a mean of zero, unless a recipe leaves them as they
+ * are. */
 struct samples {
     int count, inputs;
     const float *x;
@@ -15,7 +16,8 @@ struct tuning {
     double strength, gamma, epsilon;
 };
 
-typedef void fitter(const struct samples *samples, struct tuning tuning, struct regressor *regressor);
+typedef void fitter(const struct samples *samples, struct tuning tuning,
+                    struct regressor *regressor);
 
 fitter fit_ridge, fit_lasso, fit_gaussian_process, fit_svr, fit_random_forest, fit_boosted_trees;
 

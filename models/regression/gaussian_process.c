@@ -49,7 +49,8 @@ static double solve(const struct samples *samples, double noise, double *matrix,
     return n * log(fit) + log_determinant;
 }
 
-static void adopt(const struct samples *samples, struct covariance c, const double *alpha, struct regressor *regressor)
+static void adopt(const struct samples *samples, struct covariance c, const double *alpha,
+                  struct regressor *regressor)
 {
     double bias = 0;
     double weights[MOST_BEAD_SETTINGS] = {0};
@@ -66,7 +67,8 @@ static void adopt(const struct samples *samples, struct covariance c, const doub
     regressor->terms.gamma = (float)c.gamma;
 }
 
-void fit_gaussian_process(const struct samples *samples, struct tuning tuning, struct regressor *regressor)
+void fit_gaussian_process(const struct samples *samples, struct tuning tuning,
+                          struct regressor *regressor)
 {
     size_t n = (size_t)samples->count;
     double *clean = allocate(2 * n * n + n, sizeof *clean);
@@ -75,11 +77,13 @@ void fit_gaussian_process(const struct samples *samples, struct tuning tuning, s
     double best = INFINITY;
     regressor_make_centres(regressor, samples->count);
     for (int shape = 0; shape < COUNT_OF(gammas) * COUNT_OF(radial_shares); shape++) {
-        struct covariance c = {gammas[shape % COUNT_OF(gammas)], radial_shares[shape / COUNT_OF(gammas)], 0};
+        struct covariance c = {gammas[shape % COUNT_OF(gammas)],
+                               radial_shares[shape / COUNT_OF(gammas)], 0};
         fill_covariance(samples, c, clean);
         for (int i = 0; i < COUNT_OF(noise_shares); i++) {
             c.noise = noise_shares[i];
-            double badness = solve(samples, c.noise, memcpy(matrix, clean, n * n * sizeof *matrix), alpha);
+            double badness =
+                solve(samples, c.noise, memcpy(matrix, clean, n * n * sizeof *matrix), alpha);
             if (badness < best)
                 adopt(samples, c, alpha, regressor);
             best = lesser(best, badness);

@@ -1,7 +1,8 @@
 /* Ridge and lasso, by coordinate descent on the scaled inputs, which have a mean of zero. */
 #include "models/regression/fitters.h"
 
-static void descend(const struct samples *samples, double squared_penalty, double absolute_penalty, float *weights)
+static void descend(const struct samples *samples, double squared_penalty, double absolute_penalty,
+                    float *weights)
 {
     int inputs = samples->inputs;
     double gram[MOST_BEAD_SETTINGS][MOST_BEAD_SETTINGS] = {0};
@@ -22,7 +23,8 @@ static void descend(const struct samples *samples, double squared_penalty, doubl
             double rest = pull[i];
             for (int j = 0; j < inputs; j++)
                 rest -= j == i ? 0 : gram[i][j] * w[j];
-            double next = copysign(greater(fabs(rest) - absolute_penalty, 0), rest) / (gram[i][i] + squared_penalty + 1e-12);
+            double next = copysign(greater(fabs(rest) - absolute_penalty, 0), rest) /
+                          (gram[i][i] + squared_penalty + 1e-12);
             largest_change = greater(largest_change, fabs(next - w[i]));
             weights[i] = (float)(w[i] = next);
         }

@@ -12,7 +12,8 @@ static const struct range no_interval = {NAN, NAN};
 
 static struct subset subset_like(const struct subset *whole)
 {
-    return (struct subset){allocate((size_t)whole->count, sizeof(struct trial *)), 0, whole->setting_count, whole->output};
+    return (struct subset){allocate((size_t)whole->count, sizeof(struct trial *)), 0,
+                           whole->setting_count, whole->output};
 }
 
 static int ascending(const void *a, const void *b)
@@ -33,13 +34,15 @@ static void assign_folds(const struct subset *whole, int setting, int folds, int
         if (row == 0 || levels[row] != levels[count - 1])
             levels[count++] = levels[row];
     for (int row = 0; row < whole->count; row++) {
-        const double *level = bsearch(&whole->trials[row]->settings[setting], levels, (size_t)count, sizeof *levels, ascending);
+        const double *level = bsearch(&whole->trials[row]->settings[setting], levels, (size_t)count,
+                                      sizeof *levels, ascending);
         fold_of[row] = (count > 2 ? (int)(level - levels) : row) % folds;
     }
     free(levels);
 }
 
-static void split(const struct subset *whole, const int *fold_of, int fold, struct subset *kept, struct subset *left_out)
+static void split(const struct subset *whole, const int *fold_of, int fold, struct subset *kept,
+                  struct subset *left_out)
 {
     kept->count = left_out->count = 0;
     for (int row = 0; row < whole->count; row++) {
@@ -65,13 +68,16 @@ static void cross_validate(void *context, int index)
     int folds = (int)fmin(whole->setting_count * FOLDS_PER_SETTING, MOST_FOLDS);
     for (int fold = 0; fold < folds; fold++) {
         assign_folds(whole, fold % whole->setting_count, FOLDS_PER_SETTING, fold_of);
-        split(whole, fold_of, (fold / whole->setting_count + fold % whole->setting_count) % FOLDS_PER_SETTING, &kept, &left_out);
+        split(whole, fold_of,
+              (fold / whole->setting_count + fold % whole->setting_count) % FOLDS_PER_SETTING,
+              &kept, &left_out);
         if (left_out.count == 0 || kept.count < 2)
             continue;
         struct regressor regressor = candidate_fit(&contest->candidates[index], &kept);
         for (int row = 0; row < left_out.count; row++)
             score_add(&contest->scores[index], left_out.trials[row]->outputs[whole->output],
-                      regressor_predict(&regressor, kernels_best(), left_out.trials[row]->settings), no_interval);
+                      regressor_predict(&regressor, kernels_best(), left_out.trials[row]->settings),
+                      no_interval);
         regressor_release(&regressor);
     }
     free(fold_of);
@@ -90,7 +96,8 @@ static int best_of(const struct contest *contest, int kind)
     return best;
 }
 
-static const struct candidate *hold_contest(struct contest *contest, const struct subset *subset, struct crew *crew)
+static const struct candidate *hold_contest(struct contest *contest, const struct subset *subset,
+                                            struct crew *crew)
 {
     contest->whole = subset;
     memset(contest->scores, 0, sizeof contest->scores);
@@ -98,9 +105,10 @@ static const struct candidate *hold_contest(struct contest *contest, const struc
     return &contest->candidates[best_of(contest, -1)];
 }
 
-/* The errors are in the units of f for a regressor with or without logarithms, as `as_ratios` says. */
-static double judge_unseen(struct contest *contest, const struct subset *whole, bool as_ratios, const struct selecting *how,
-                           struct figures *figures)
+/* The errors are in the units of f for a regressor with or without logarithms, as `as_ratios` says.
+ */
+static double judge_unseen(struct contest *contest, const struct subset *whole, bool as_ratios,
+                           const struct selecting *how, struct figures *figures)
 {
     struct subset kept = subset_like(whole);
     struct subset left_out = subset_like(whole);
@@ -118,9 +126,11 @@ static double judge_unseen(struct contest *contest, const struct subset *whole, 
         struct regressor regressor = candidate_fit(hold_contest(contest, &kept, how->crew), &kept);
         for (int row = 0; row < left_out.count; row++) {
             double truth = left_out.trials[row]->outputs[whole->output];
-            double predicted = regressor_predict(&regressor, kernels_best(), left_out.trials[row]->settings);
+            double predicted =
+                regressor_predict(&regressor, kernels_best(), left_out.trials[row]->settings);
             score_add(&score, truth, predicted, no_interval);
-            errors[scored++] = fabs(as_ratios ? log(greater(predicted / truth, 0.01)) : predicted - truth);
+            errors[scored++] =
+                fabs(as_ratios ? log(greater(predicted / truth, 0.01)) : predicted - truth);
         }
         regressor_release(&regressor);
     }
@@ -134,7 +144,8 @@ static double judge_unseen(struct contest *contest, const struct subset *whole, 
     return half_width;
 }
 
-static void list_candidates(struct contest *contest, const struct subset *whole, const struct selecting *how)
+static void list_candidates(struct contest *contest, const struct subset *whole,
+                            const struct selecting *how)
 {
     struct candidate all[MOST_CANDIDATES];
     for (int i = 0, count = how->only ? 0 : candidates_for(whole, all); i < count; i++)
@@ -147,7 +158,8 @@ static void list_candidates(struct contest *contest, const struct subset *whole,
 struct selection select_regressor(const struct bead_table *table, int setting_count, int output,
                                   const struct selecting *how)
 {
-    struct subset whole = subset_like(&(struct subset){NULL, (int)table->count, setting_count, output});
+    struct subset whole =
+        subset_like(&(struct subset){NULL, (int)table->count, setting_count, output});
     for (size_t row = 0; row < table->count; row++)
         if (!isnan(table->trials[row].outputs[output]))
             whole.trials[whole.count++] = &table->trials[row];
@@ -156,13 +168,16 @@ struct selection select_regressor(const struct bead_table *table, int setting_co
     struct contest contest = {0};
     list_candidates(&contest, &whole, how);
     struct candidate chosen = *hold_contest(&contest, &whole, how->crew);
-    struct selection selection = {.chosen = chosen.kind, .regressor = candidate_fit(&chosen, &whole)};
+    struct selection selection = {.chosen = chosen.kind,
+                                  .regressor = candidate_fit(&chosen, &whole)};
     for (int kind = 0; kind < REGRESSOR_KINDS; kind++) {
         int best = best_of(&contest, kind);
         if (best >= 0)
-            selection.kinds[kind] = (__typeof__(*selection.kinds)){true, contest.candidates[best], score_figures(&contest.scores[best])};
+            selection.kinds[kind] = (__typeof__(*selection.kinds)){
+                true, contest.candidates[best], score_figures(&contest.scores[best])};
     }
-    selection.regressor.terms.half_width = (float)judge_unseen(&contest, &whole, chosen.inputs == SCALED_LOGARITHMS, how, &selection.unseen);
+    selection.regressor.terms.half_width = (float)judge_unseen(
+        &contest, &whole, chosen.inputs == SCALED_LOGARITHMS, how, &selection.unseen);
     free(whole.trials);
     return selection;
 }

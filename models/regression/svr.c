@@ -1,5 +1,5 @@
-/* Support vector regression by libsvm. Its model points into the problem, so the support vectors are
- * copied out, and its own files are never used. */
+/* Support vector regression by libsvm. Its model points into the problem, so the support vectors
+ * are copied out, and its own files are never used. */
 #include <libsvm/svm.h>
 
 #include "models/regression/fitters.h"
@@ -25,9 +25,16 @@ void fit_svr(const struct samples *samples, struct tuning tuning, struct regress
             rows[row][i] = (struct svm_node){i + 1, samples->x[row * samples->inputs + i]};
         rows[row][samples->inputs].index = -1;
     }
-    struct svm_parameter parameter = {.svm_type = EPSILON_SVR, .kernel_type = RBF, .gamma = tuning.gamma, .C = tuning.strength,
-                                      .p = tuning.epsilon, .eps = 1e-3, .cache_size = 40, .shrinking = 1};
-    struct svm_model *model = svm_train(&(struct svm_problem){samples->count, (double *)samples->y, rows}, &parameter);
+    struct svm_parameter parameter = {.svm_type = EPSILON_SVR,
+                                      .kernel_type = RBF,
+                                      .gamma = tuning.gamma,
+                                      .C = tuning.strength,
+                                      .p = tuning.epsilon,
+                                      .eps = 1e-3,
+                                      .cache_size = 40,
+                                      .shrinking = 1};
+    struct svm_model *model =
+        svm_train(&(struct svm_problem){samples->count, (double *)samples->y, rows}, &parameter);
 
     regressor_make_centres(regressor, model->l);
     regressor->terms.bias = (float)-model->rho[0];
@@ -35,7 +42,8 @@ void fit_svr(const struct samples *samples, struct tuning tuning, struct regress
     for (int vector = 0; vector < model->l; vector++) {
         regressor->centres[vector] = (float)model->sv_coef[0][vector];
         for (int i = 0; i < samples->inputs; i++)
-            regressor->centres[(i + 1) * regressor->padded_centres + vector] = (float)model->SV[vector][i].value;
+            regressor->centres[(i + 1) * regressor->padded_centres + vector] =
+                (float)model->SV[vector][i].value;
     }
     svm_free_and_destroy_model(&model);
     free(rows);

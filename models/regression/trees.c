@@ -49,7 +49,8 @@ struct forest grow_trees(const struct samples *samples, const char *const *param
         labels[i] = (float)samples->y[i];
     DMatrixHandle data = NULL;
     BoosterHandle booster = NULL;
-    must(XGDMatrixCreateFromMat_omp(samples->x, (bst_ulong)samples->count, (bst_ulong)samples->inputs, NAN, &data, 1));
+    must(XGDMatrixCreateFromMat_omp(samples->x, (bst_ulong)samples->count,
+                                    (bst_ulong)samples->inputs, NAN, &data, 1));
     must(XGDMatrixSetFloatInfo(data, "label", labels, (bst_ulong)samples->count));
     must(XGBoosterCreate(&data, 1, &booster));
     must(XGBoosterSetParam(booster, "base_score", "0"));
@@ -73,16 +74,19 @@ struct forest grow_trees(const struct samples *samples, const char *const *param
     return forest;
 }
 
-void fit_random_forest(const struct samples *samples, struct tuning tuning, struct regressor *regressor)
+void fit_random_forest(const struct samples *samples, struct tuning tuning,
+                       struct regressor *regressor)
 {
     char depth[NUMBER_TEXT_SIZE];
     text_from_number(depth, tuning.strength, 0);
-    const char *const parameters[] = {"num_parallel_tree", "60", "eta", "1", "subsample", "0.63", "lambda", "0",
-                                      "max_depth", depth, "nthread", "1", NULL};
+    const char *const parameters[] = {
+        "num_parallel_tree", "60",  "eta",     "1", "subsample", "0.63", "lambda", "0",
+        "max_depth",         depth, "nthread", "1", NULL};
     regressor->forest = grow_trees(samples, parameters, 1);
 }
 
-void fit_boosted_trees(const struct samples *samples, struct tuning tuning, struct regressor *regressor)
+void fit_boosted_trees(const struct samples *samples, struct tuning tuning,
+                       struct regressor *regressor)
 {
     char depth[NUMBER_TEXT_SIZE];
     text_from_number(depth, tuning.strength, 0);

@@ -121,7 +121,8 @@ static bool dominates(const struct member *a, const struct member *b, int object
 static bool front_dominates(const struct ranking *ranking, const struct member *members, int front,
                             int member)
 {
-    for (int other = ranking->front_tails[front]; other != NOBODY; other = ranking->previous[other]) {
+    for (int other = ranking->front_tails[front]; other != NOBODY;
+         other = ranking->previous[other]) {
         if (dominates(&members[other], &members[member], ranking->objective_count))
             return true;
         if (ranking->objective_count <= 2)
@@ -157,7 +158,8 @@ static void measure_crowding(struct ranking *ranking, struct member *members, in
     for (int objective = 0; objective < ranking->objective_count; objective++) {
         for (int i = 0; i < size; i++)
             front[i].key = members[front[i].member].objectives[objective];
-        /* The front is in order of the first objective, and so of the second if that is the last. */
+        /* The front is in order of the first objective, and so of the second if that is the last.
+         */
         if (objective > 0 && ranking->objective_count > 2)
             sort_by_key(front, size, ranking->spare);
         members[front[0].member].crowding = members[front[size - 1].member].crowding = INFINITY;

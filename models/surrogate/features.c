@@ -5,8 +5,24 @@
 #include "proto/base/memory.h"
 
 static const char *const plain_names[FEATURE_PROBES] = {
-    "t_s", "x_mm", "y_mm", "z_mm", "power_w", "speed_mm_s", "lit_s", "dark_s", "turn_rad", "layer_mm", "bead_mm",
-    "field_peak_temp_c", "field_length_mm", "field_width_mm", "field_depth_mm", "met_share", "off_node", "node_above",
+    "t_s",
+    "x_mm",
+    "y_mm",
+    "z_mm",
+    "power_w",
+    "speed_mm_s",
+    "lit_s",
+    "dark_s",
+    "turn_rad",
+    "layer_mm",
+    "bead_mm",
+    "field_peak_temp_c",
+    "field_length_mm",
+    "field_width_mm",
+    "field_depth_mm",
+    "met_share",
+    "off_node",
+    "node_above",
 };
 
 enum reading { TEMP, SOLID, DROP };
@@ -23,23 +39,31 @@ struct probe_feature {
 
 #define NAMED(what, ahead, side, down) what "(" #ahead " " #side " " #down ")"
 #define FEATURE(what, reading, pairing, ahead, side, down) \
-    {NAMED(what, ahead, side, down), reading, pairing, {ahead, side, down}}
+    {                                                      \
+        NAMED(what, ahead, side, down), reading, pairing,  \
+        {                                                  \
+            ahead, side, down                              \
+        }                                                  \
+    }
 #define UNDER(ahead, down) \
     FEATURE("temp", TEMP, ON_PATH, ahead, 0, down), FEATURE("solid", SOLID, ON_PATH, ahead, 0, down)
-#define BESIDE(ahead, side, down) \
-    FEATURE("temp", TEMP, BOTH_SIDES, ahead, side, down), \
-    FEATURE("temp_skew", TEMP, DIFFERENCE, ahead, side, down), \
-    FEATURE("solid", SOLID, BOTH_SIDES, ahead, side, down), \
-    FEATURE("solid_skew", SOLID, DIFFERENCE, ahead, side, down)
+#define BESIDE(ahead, side, down)                                  \
+    FEATURE("temp", TEMP, BOTH_SIDES, ahead, side, down),          \
+        FEATURE("temp_skew", TEMP, DIFFERENCE, ahead, side, down), \
+        FEATURE("solid", SOLID, BOTH_SIDES, ahead, side, down),    \
+        FEATURE("solid_skew", SOLID, DIFFERENCE, ahead, side, down)
 #define DROP_AT(ahead) FEATURE("drop", DROP, ON_PATH, ahead, 0, 0)
-#define DROP_BESIDE(ahead, side) \
-    FEATURE("drop", DROP, BOTH_SIDES, ahead, side, 0), FEATURE("drop_skew", DROP, DIFFERENCE, ahead, side, 0)
+#define DROP_BESIDE(ahead, side)                       \
+    FEATURE("drop", DROP, BOTH_SIDES, ahead, side, 0), \
+        FEATURE("drop_skew", DROP, DIFFERENCE, ahead, side, 0)
 
 static const struct probe_feature probes[] = {
-    UNDER(2.5, 0.5), UNDER(1, 0.5), UNDER(0, 0.5), UNDER(-1, 0.5), UNDER(-2, 0.5), UNDER(-3.5, 0.5),
-    UNDER(1.5, 1.5), UNDER(0, 1.5), UNDER(-1.5, 1.5), UNDER(-0.5, 2.5), UNDER(-1, 4),
-    BESIDE(-0.5, 1, 0.5), BESIDE(-0.5, 2, 1), BESIDE(-1, 3, 1), BESIDE(-1, 1.5, 2.5), BESIDE(1.5, 1.5, 1),
-    DROP_AT(2.2), DROP_AT(1.4), DROP_AT(-1.6), DROP_BESIDE(-0.5, 1.4), DROP_BESIDE(-0.5, 2.2),
+    UNDER(2.5, 0.5),        UNDER(1, 0.5),    UNDER(0, 0.5),        UNDER(-1, 0.5),
+    UNDER(-2, 0.5),         UNDER(-3.5, 0.5), UNDER(1.5, 1.5),      UNDER(0, 1.5),
+    UNDER(-1.5, 1.5),       UNDER(-0.5, 2.5), UNDER(-1, 4),         BESIDE(-0.5, 1, 0.5),
+    BESIDE(-0.5, 2, 1),     BESIDE(-1, 3, 1), BESIDE(-1, 1.5, 2.5), BESIDE(1.5, 1.5, 1),
+    DROP_AT(2.2),           DROP_AT(1.4),     DROP_AT(-1.6),        DROP_BESIDE(-0.5, 1.4),
+    DROP_BESIDE(-0.5, 2.2),
 };
 
 _Static_assert(FEATURE_PROBES + COUNT_OF(probes) == FEATURE_COUNT, "one feature for each entry");
@@ -66,7 +90,7 @@ struct resolution feature_resolution(const struct job *job)
     return (struct resolution){.element_mm = half_width_mm,
                                .fine_radius_mm = probed_radius * half_width_mm,
                                .margin_cells = 2,
-.lead_cells = 4,
+                               .lead_cells = 4,
                                .adaptive = true};
 }
 
@@ -83,7 +107,8 @@ static void read_place(const struct field *field, const struct probe_feature *pr
                              -probe->place.z};
         struct vec3 place_mm = vec3_scale(place, scale_mm);
         if (probe->reading == DROP) {
-            readings->of[DROP][side] = (float)field_drop_mm(field, place_mm, deepest_drop * scale_mm);
+            readings->of[DROP][side] =
+                (float)field_drop_mm(field, place_mm, deepest_drop * scale_mm);
         } else {
             struct probe found = field_probe(field, place_mm);
             readings->of[TEMP][side] = found.temp_c;
@@ -92,8 +117,7 @@ static void read_place(const struct field *field, const struct probe_feature *pr
     }
 }
 
-void features_probe(const struct field *field, const struct job *job,
-                         float features[FEATURE_COUNT])
+void features_probe(const struct field *field, const struct job *job, float features[FEATURE_COUNT])
 {
     struct beam_pose pose = field_beam_pose(field);
     features[FEATURE_MET_SHARE] = (float)pose.met_share;

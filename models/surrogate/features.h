@@ -39,4 +39,4 @@ struct resolution feature_resolution(const struct job *job);
 
 /* Sets the features from FEATURE_MET_SHARE on. */
 void features_probe(const struct field *field, const struct job *job,
-                         float features[FEATURE_COUNT]);
+                    float features[FEATURE_COUNT]);

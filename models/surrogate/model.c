@@ -9,8 +9,8 @@ void model_prepare(struct model *model, enum precision precision)
     packed_matrix_release(&model->packed_linear);
     model->kernels = kernels_best();
     model->network = network_create(model->weights, precision, model->kernels);
-    model->packed_linear =
-        packed_matrix_of(model->linear, no_bias, model->output_count, model->input_count, PRECISION_FLOATS, model->kernels);
+    model->packed_linear = packed_matrix_of(model->linear, no_bias, model->output_count,
+                                            model->input_count, PRECISION_FLOATS, model->kernels);
 }
 
 void model_destroy(struct model *model)
@@ -44,10 +44,12 @@ bool model_read_job(const struct model *model, const char *job_path, struct job 
                     struct error *err)
 {
     *job = model->job;
-    return !job_path || (job_read(job_path, job, err) && model_check_job(model, job, job_path, err));
+    return !job_path ||
+           (job_read(job_path, job, err) && model_check_job(model, job, job_path, err));
 }
 
-bool model_check_job(const struct model *model, const struct job *job, const char *job_path, struct error *err)
+bool model_check_job(const struct model *model, const struct job *job, const char *job_path,
+                     struct error *err)
 {
     const char *key = model->wire.beads ? NULL : job_process_difference(&model->job, job);
     if (key)
@@ -93,7 +95,8 @@ void model_step(const struct model *model, float *state, const float features[FE
     float inputs[FEATURE_COUNT + VECTOR_FLOATS] = {0};
     float line[VECTOR_FLOATS];
     model_scale_inputs(model, features, inputs);
-    model->kernels->multiply_floats(&model->packed_linear, &(struct vectors){1, inputs, 0, line, 0});
+    model->kernels->multiply_floats(&model->packed_linear,
+                                    &(struct vectors){1, inputs, 0, line, 0});
     network_step(model->network, state, inputs, 1);
     const float *head = network_outputs(model->network, state);
 

@@ -54,7 +54,8 @@ struct run_layout model_layout(const struct model *model);
 bool model_uses_field(const struct model *model);
 
 /* Refuses a job of another material or beam, and says how to train for it. */
-bool model_check_job(const struct model *model, const struct job *job, const char *job_path, struct error *err);
+bool model_check_job(const struct model *model, const struct job *job, const char *job_path,
+                     struct error *err);
 
 /* With no path, the model's own job. */
 bool model_read_job(const struct model *model, const char *job_path, struct job *job,

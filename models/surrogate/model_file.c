@@ -39,9 +39,8 @@ static void list_scaling(const struct model *model, struct scaling_tensor list[S
     memcpy(list, tensors, sizeof tensors);
 }
 
-static bool read_names(const struct safetensors *file, const char *key,
-                       int (*named)(const char *), int *list, int *count, int most,
-                       struct error *err)
+static bool read_names(const struct safetensors *file, const char *key, int (*named)(const char *),
+                       int *list, int *count, int most, struct error *err)
 {
     const char *text = safetensors_text(file, key);
     if (!text)
@@ -90,7 +89,8 @@ static bool read_model(const struct safetensors *file, struct model *model, stru
         model->job = job_default();
         return beads && wire_model_init(&model->wire, beads, err);
     }
-    return safetensors_check_format(file, format_name, format_version, err) && job_parse(job ? job : "", "its job", &model->job, err) &&
+    return safetensors_check_format(file, format_name, format_version, err) &&
+           job_parse(job ? job : "", "its job", &model->job, err) &&
            read_names(file, "inputs", feature_named, model->inputs, &model->input_count,
                       FEATURE_COUNT, err) &&
            read_names(file, "outputs", output_named, model->outputs, &model->output_count,
@@ -129,7 +129,8 @@ struct model *model_parse(const void *bytes, size_t size, const char *source, st
 struct model *model_load(const char *path, struct error *err)
 {
     if (!path)
-        return model_parse(built_in_model, (size_t)(built_in_model_end - built_in_model), "the built-in model", err);
+        return model_parse(built_in_model, (size_t)(built_in_model_end - built_in_model),
+                           "the built-in model", err);
     size_t size = 0;
     char *bytes = disk_read(path, LARGEST_FILE_BYTES, &size, err);
     struct model *model = bytes ? model_parse(bytes, size, path, err) : NULL;

@@ -43,14 +43,19 @@ void observer_archive(struct observer *observer, struct archive *archive)
     /* Every place that the beam may still be lit at has to lie on the field. */
     struct error unused;
     const struct ticker *ticker = &now->ticker;
-    struct vec3 lit[] = {ticker->part.stroke.from, ticker->part.stroke.to, sample_position(&ticker->after)};
-    bool is_lit[] = {ticker->part.energy_j != 0, ticker->part.energy_j != 0, ticker->after.input[POWER_W] > 0};
+    struct vec3 lit[] = {ticker->part.stroke.from, ticker->part.stroke.to,
+                         sample_position(&ticker->after)};
+    bool is_lit[] = {ticker->part.energy_j != 0, ticker->part.energy_j != 0,
+                     ticker->after.input[POWER_W] > 0};
     for (int i = 0; i < 3; i++)
-        archive_require(archive, !is_lit[i] || (now->has_been_lit && field_reaches(observer->job, now->first_lit, lit[i], &unused)));
+        archive_require(
+            archive, !is_lit[i] || (now->has_been_lit &&
+                                    field_reaches(observer->job, now->first_lit, lit[i], &unused)));
     struct vec3 shift = vec3_sub(field_anchor_mm(observer->field), now->first_lit);
     archive_require(archive, isinf(field_dark_s(observer->field)) ||
                                  (now->has_been_lit && plan_length(shift) < 1 &&
-                                  field_reaches(observer->job, now->first_lit, field_anchor_mm(observer->field), &unused)));
+                                  field_reaches(observer->job, now->first_lit,
+                                                field_anchor_mm(observer->field), &unused)));
 }
 
 bool observer_feed(struct observer *observer, const struct sample *sample, struct error *err)

@@ -36,11 +36,13 @@ static void serve_episodes(void *context, int group)
     float *inputs = allocate_floats(count * width);
     for (size_t step = 0; count > 0; step++) {
         for (size_t i = 0; i < count; i++)
-                memcpy(inputs + i * width, data->inputs + (episodes[i].first + step) * width, width * sizeof *inputs);
+            memcpy(inputs + i * width, data->inputs + (episodes[i].first + step) * width,
+                   width * sizeof *inputs);
         network_step(serving->network, states, inputs, (int)count);
         for (size_t i = 0; i < count; i++)
-                memcpy(serving->outputs + (episodes[i].first + step) * serving->output_count,
-                       network_outputs(serving->network, states + i * state_floats), serving->output_count * sizeof(float));
+            memcpy(serving->outputs + (episodes[i].first + step) * serving->output_count,
+                   network_outputs(serving->network, states + i * state_floats),
+                   serving->output_count * sizeof(float));
         while (count > 0 && episodes[count - 1].first + step + 1 >= episodes[count - 1].end)
             count--;
     }
@@ -55,15 +57,18 @@ static int longest_first(const void *a, const void *b)
     return (lengths[0] < lengths[1]) - (lengths[0] > lengths[1]);
 }
 
-float *dataset_outputs(const struct dataset *data, const struct weights *weights, enum precision precision, struct crew *crew)
+float *dataset_outputs(const struct dataset *data, const struct weights *weights,
+                       enum precision precision, struct crew *crew)
 {
     struct dataset sorted = *data;
-    sorted.episodes = allocate_copy(data->episodes, (size_t)data->episode_count * sizeof *data->episodes);
+    sorted.episodes =
+        allocate_copy(data->episodes, (size_t)data->episode_count * sizeof *data->episodes);
     qsort(sorted.episodes, (size_t)data->episode_count, sizeof *data->episodes, longest_first);
     size_t output_count = (size_t)weights->shape.outputs;
-    struct serving serving = {&sorted, network_create(weights, precision, kernels_best()), output_count,
-                              allocate_floats(data->ticks * output_count)};
-    crew_run(crew, (data->episode_count + SIDE_BY_SIDE - 1) / SIDE_BY_SIDE, serve_episodes, &serving);
+    struct serving serving = {&sorted, network_create(weights, precision, kernels_best()),
+                              output_count, allocate_floats(data->ticks * output_count)};
+    crew_run(crew, (data->episode_count + SIDE_BY_SIDE - 1) / SIDE_BY_SIDE, serve_episodes,
+             &serving);
     network_destroy(serving.network);
     free(sorted.episodes);
     return serving.outputs;

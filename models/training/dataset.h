@@ -23,4 +23,5 @@ struct dataset {
 void dataset_release(struct dataset *data);
 
 /* Serves the network on every episode. Returns its outputs for each tick; the caller frees them. */
-float *dataset_outputs(const struct dataset *data, const struct weights *weights, enum precision precision, struct crew *crew);
+float *dataset_outputs(const struct dataset *data, const struct weights *weights,
+                       enum precision precision, struct crew *crew);

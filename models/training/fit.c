@@ -18,7 +18,12 @@ struct fit_request fit_request_default(void)
         .learning_rates = {1, {0.002}},
         .dropouts = {1, {0}},
         .window = 10,
-        .training = {.loss = LOSS_ABSOLUTE, .epochs = 30, .batch = 64, .seed = 1, .anneals = true, .patience = 12},
+        .training = {.loss = LOSS_ABSOLUTE,
+                     .epochs = 30,
+                     .batch = 64,
+                     .seed = 1,
+                     .anneals = true,
+                     .patience = 12},
     };
 }
 
@@ -29,8 +34,9 @@ static bool check_runs(const struct observed_run *runs, int count, struct error 
     for (int i = 0; i < count; i++) {
         const char *key = job_process_difference(&runs[0].job, &runs[i].job);
         if (key)
-            return refuse(err, "the jobs of %s and %s differ in %s; a model is for one material "
-                               "and beam",
+            return refuse(err,
+                          "the jobs of %s and %s differ in %s; a model is for one material "
+                          "and beam",
                           runs[0].path, runs[i].path, key);
         if (runs[i].count == 0)
             return refuse(err, "%s never lights the laser", runs[i].path);
@@ -77,7 +83,8 @@ static struct weights *best_network(const struct fit_request *request, const str
     double best_loss = INFINITY;
     for (int i = 0; i < combinations; i++) {
         int rest = i;
-        struct network_shape shape = {.inputs = data->input_count, .outputs = 2 * data->target_count};
+        struct network_shape shape = {.inputs = data->input_count,
+                                      .outputs = 2 * data->target_count};
         struct training training = request->training;
         shape.kind = (enum network_kind)pick(&request->kinds, &rest);
         shape.units = (int)pick(&request->units, &rest);

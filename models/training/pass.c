@@ -37,16 +37,17 @@ struct pass *pass_create(const struct weights *weights, const float *transposed,
         for (int direction = 0; direction < network_directions(shape); direction++)
             pass->cells[layer][direction] = (struct cell_trace){
                 allocate_floats(rows * gates), allocate_floats((rows + batch) * units),
-                allocate_floats((rows + batch) * units), allocate_floats(rows * CELL_SAVED * units)};
+                allocate_floats((rows + batch) * units),
+                allocate_floats(rows * CELL_SAVED * units)};
     }
     return pass;
 }
 
 void pass_destroy(struct pass *pass)
 {
-    float *arrays[] = {pass->inputs,     pass->outputs,       pass->gradient,
-                       pass->d_layer[0], pass->d_layer[1],    pass->d_hidden_sums,
-                       pass->d_hidden,   pass->d_memory,      pass->hidden_sums};
+    float *arrays[] = {pass->inputs,     pass->outputs,    pass->gradient,
+                       pass->d_layer[0], pass->d_layer[1], pass->d_hidden_sums,
+                       pass->d_hidden,   pass->d_memory,   pass->hidden_sums};
     for (int i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     for (int layer = 0; layer < MOST_LAYERS; layer++) {
@@ -113,10 +114,9 @@ static void add_input_gradient(const struct pass *pass, struct linear map, const
 {
     const struct tensor_place *w = map.tensor;
     float *sums = d_inputs + map.first * w->columns;
-    pass->kernels->product(&(struct product){(int)(map.end - map.first), w->columns, w->rows,
-                                             d_results + map.first * w->rows, w->rows, 1,
-                                             pass->weights->values + w->offset, sums, w->columns,
-                                             sums});
+    pass->kernels->product(&(struct product){
+        (int)(map.end - map.first), w->columns, w->rows, d_results + map.first * w->rows, w->rows,
+        1, pass->weights->values + w->offset, sums, w->columns, sums});
 }
 
 static void set_weight_gradient(const struct pass *pass, struct linear map, const float *d_results,
@@ -198,7 +198,7 @@ static void sweep_forward(const struct pass *pass, const struct sweep *s, float 
                 (int)s->units, trace->sums + row * s->gates,
                 is_zero ? hidden_bias : pass->hidden_sums + (row - first) * s->gates,
                 trace->hidden + old, trace->memory + old, trace->hidden + new, trace->memory + new,
-                trace->saved + row * CELL_SAVED * s->units});
+                trace->saved + row *CELL_SAVED * s->units});
             memcpy(layer_output + row * s->width + s->direction * s->units, trace->hidden + new,
                    (size_t)s->units * sizeof *layer_output);
         }
@@ -220,13 +220,12 @@ static void sweep_backward(const struct pass *pass, const struct sweep *s, const
         for (ptrdiff_t row = first; row < first + s->batch; row++) {
             ptrdiff_t old = (row + s->old) * s->units;
             ptrdiff_t own = (row - first) * s->units;
-            (is_gru ? pass->kernels->gru_backward : pass->kernels->lstm_backward)(
-                &(struct cell_gradient){(int)s->units, trace->saved + row * CELL_SAVED * s->units,
-                                        trace->hidden + old, trace->memory + old,
-                                        d_output + row * s->width + s->direction * s->units,
-                                        pass->d_hidden + own, pass->d_memory + own,
-                                        trace->sums + row * s->gates,
-                                        d_hidden_sums + row * s->gates});
+            (is_gru ? pass->kernels->gru_backward
+                    : pass->kernels->lstm_backward)(&(struct cell_gradient){
+                (int)s->units, trace->saved + row * CELL_SAVED * s->units, trace->hidden + old,
+                trace->memory + old, d_output + row * s->width + s->direction * s->units,
+                pass->d_hidden + own, pass->d_memory + own, trace->sums + row * s->gates,
+                d_hidden_sums + row * s->gates});
         }
         if (step > 0)
             add_input_gradient(pass, from_hidden, d_hidden_sums + first * s->gates, pass->d_hidden);
@@ -248,7 +247,8 @@ static void sweep_backward(const struct pass *pass, const struct sweep *s, const
 
 static size_t layer_floats(const struct pass *pass)
 {
-    return (size_t)(pass->ticks * pass->sequences) * (size_t)weights_of_head(pass->weights)->columns;
+    return (size_t)(pass->ticks * pass->sequences) *
+           (size_t)weights_of_head(pass->weights)->columns;
 }
 
 /* As in PyTorch, between layers only. */

@@ -41,7 +41,8 @@ static bool shows_range(const struct observed_tick *tick, int feature)
     if (feature != FEATURE_POWER_W && feature != FEATURE_SPEED_MM_S)
         return tick->features[FEATURE_POWER_W] > 0;
     float value = tick->features[feature];
-    return tick->is_settled && value > 0 && fabsf(value - tick[-1].features[feature]) < 0.02F * value;
+    return tick->is_settled && value > 0 &&
+           fabsf(value - tick[-1].features[feature]) < 0.02F * value;
 }
 
 static void fit_input(struct model *model, struct run_list runs, int input)
@@ -96,7 +97,8 @@ static void fit_line(struct model *model, struct run_list runs, int output)
         const struct observed_run *run = runs.at[r];
         double *terms = allocate(run->count * (size_t)width, sizeof *terms);
         int rows = 0;
-        for (const struct observed_tick *tick = run->ticks; tick < run->ticks + run->count; tick++) {
+        for (const struct observed_tick *tick = run->ticks; tick < run->ticks + run->count;
+             tick++) {
             float row[TERMS + 1];
             row[unknowns] = scaled_output(model, tick, output);
             if (!tick->is_settled || isnan(row[unknowns]))

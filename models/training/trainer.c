@@ -62,8 +62,9 @@ static void list_examples(struct trainer *trainer)
         for (size_t tick = e->first; tick < e->end; tick += window ? 1 : STRETCH_TICKS) {
             if (window && !has_target(data, tick))
                 continue;
-            trainer->examples = make_room(trainer->examples, &capacity,
-                                          (size_t)trainer->example_count + 1, sizeof(struct example));
+            trainer->examples =
+                make_room(trainer->examples, &capacity, (size_t)trainer->example_count + 1,
+                          sizeof(struct example));
             trainer->examples[trainer->example_count++] =
                 (struct example){(ptrdiff_t)tick - (window ? window - 1 : 0), *e};
         }
@@ -74,7 +75,8 @@ static void list_row_blocks(struct trainer *trainer)
 {
     const struct weights *weights = trainer->weights;
     size_t capacity = 0;
-    for (const struct tensor_place *t = weights->tensors; t < weights->tensors + weights->tensor_count; t++) {
+    for (const struct tensor_place *t = weights->tensors;
+         t < weights->tensors + weights->tensor_count; t++) {
         int rows = t->columns ? ROWS_PER_UPDATE : t->rows;
         for (int row = 0; row < t->rows; row += rows) {
             trainer->blocks = make_room(trainer->blocks, &capacity,
@@ -100,17 +102,18 @@ static void set_up(struct trainer *trainer)
     trainer->shard_count = (int)clamp(ceil((double)batch / SHARD_SEQUENCES), 1, MOST_SHARDS);
     trainer->shard_sequences = (batch + trainer->shard_count - 1) / trainer->shard_count;
     for (int i = 0; i < trainer->shard_count; i++)
-        trainer->shards[i] = pass_create(trainer->weights, trainer->transposed,
-                                         shape.window ? shape.window : STRETCH_TICKS,
-                                         trainer->shard_sequences, (float)trainer->training->dropout);
+        trainer->shards[i] = pass_create(
+            trainer->weights, trainer->transposed, shape.window ? shape.window : STRETCH_TICKS,
+            trainer->shard_sequences, (float)trainer->training->dropout);
 }
 
 static void release(struct trainer *trainer)
 {
     for (int i = 0; i < trainer->shard_count; i++)
         pass_destroy(trainer->shards[i]);
-    void *arrays[] = {trainer->examples,      trainer->order,          trainer->states, trainer->transposed,
-                      trainer->first_moments, trainer->second_moments, trainer->blocks};
+    void *arrays[] = {trainer->examples,   trainer->order,         trainer->states,
+                      trainer->transposed, trainer->first_moments, trainer->second_moments,
+                      trainer->blocks};
     for (int i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
 }
@@ -189,10 +192,9 @@ static void update_share(void *context, int share)
         size_t first = block->tensor->offset + (size_t)block->first * columns;
         for (int i = 0; i < trainer->shard_count; i++)
             gradients[i] = trainer->shards[i]->gradient + first;
-        trainer->shards[0]->kernels->adam(&adam, trainer->weights->values + first,
-                                          trainer->first_moments + first,
-                                          trainer->second_moments + first,
-                                          (size_t)(block->end - block->first) * columns);
+        trainer->shards[0]->kernels->adam(
+            &adam, trainer->weights->values + first, trainer->first_moments + first,
+            trainer->second_moments + first, (size_t)(block->end - block->first) * columns);
         transpose_rows(trainer->weights, block->tensor, block->first, block->end,
                        trainer->transposed);
     }
@@ -237,7 +239,8 @@ static double mean_loss(const struct trainer *trainer, const struct dataset *dat
 {
     int output_count = trainer->weights->shape.outputs;
     size_t targets = (size_t)data->target_count;
-    float *outputs = dataset_outputs(data, trainer->weights, PRECISION_FLOATS, trainer->training->crew);
+    float *outputs =
+        dataset_outputs(data, trainer->weights, PRECISION_FLOATS, trainer->training->crew);
     double total = 0;
     for (size_t tick = 0; tick < data->ticks; tick++)
         total += loss_apply(trainer->training->loss, outputs + tick * (size_t)output_count,

@@ -19,7 +19,8 @@ struct archive archive_to_restore(void *bytes, size_t size);
 
 void archive_bytes(struct archive *archive, void *bytes, size_t size);
 
-/* Marks it as damaged unless a condition on what was restored holds. Returns whether it is whole. */
+/* Marks it as damaged unless a condition on what was restored holds. Returns whether it is whole.
+ */
 bool archive_require(struct archive *archive, bool condition);
 
 void archive_bool(struct archive *archive, bool *value);

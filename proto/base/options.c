@@ -109,8 +109,10 @@ struct operands options_parse(const struct usage *usage, int argc, char **argv)
 {
     struct argp_option options[MOST_OPTIONS + 1] = {0};
     for (const struct option_spec *spec = usage->options; spec->name; spec++)
-        options[spec - usage->options] = (struct argp_option){
-            .name = spec->name, .key = key_of(usage, spec), .arg = spec->argument, .doc = spec->help};
+        options[spec - usage->options] = (struct argp_option){.name = spec->name,
+                                                              .key = key_of(usage, spec),
+                                                              .arg = spec->argument,
+                                                              .doc = spec->help};
     struct argp argp = {options, on_argument, usage->operands, usage->about, NULL, NULL, NULL};
     struct parsing parsing = {.usage = usage};
     argp_program_version = "meltwin " MELTWIN_VERSION;

@@ -25,7 +25,9 @@ void text_make_printable(char *text)
 {
     for (unsigned char *c = (unsigned char *)text; *c;) {
         size_t length = *c < 0x80 ? 1 : (size_t)__builtin_clz(~((unsigned)*c << 24));
-        json_t *valid = *c >= 0x80 && strnlen((char *)c, length) == length ? json_stringn((char *)c, length) : NULL;
+        json_t *valid = *c >= 0x80 && strnlen((char *)c, length) == length
+                            ? json_stringn((char *)c, length)
+                            : NULL;
         bool is_printable = *c < 0x80 ? !iscntrl(*c) : valid && !(*c == 0xc2 && c[1] < 0xa0);
         json_decref(valid);
         if (!is_printable)

@@ -24,11 +24,13 @@ static void add(struct reading *reading, const char *section, const char *label,
                               key ? allocate_text("%s", key) : NULL, allocate_text("%s", value),
                               reading->line};
     struct ini *ini = reading->ini;
-    ini->entries = make_room(ini->entries, &reading->capacity, (size_t)ini->count + 1, sizeof entry);
+    ini->entries =
+        make_room(ini->entries, &reading->capacity, (size_t)ini->count + 1, sizeof entry);
     ini->entries[ini->count++] = entry;
 }
 
-/* inih cuts a heading at 49 characters, which a machine's name can pass, and hides an empty section. */
+/* inih cuts a heading at 49 characters, which a machine's name can pass, and hides an empty
+ * section. */
 static void note_heading(struct reading *reading, const char *line)
 {
     const char *start = line + strspn(line, " \t\xef\xbb\xbf");
@@ -49,7 +51,8 @@ static char *next_line(char *buffer, int size, void *context)
         return NULL;
     size_t length = strcspn(reading->rest, "\n");
     reading->line++;
-    reading->is_too_long = snprintf(buffer, (size_t)size, "%.*s", (int)length, reading->rest) >= size;
+    reading->is_too_long =
+        snprintf(buffer, (size_t)size, "%.*s", (int)length, reading->rest) >= size;
     if (reading->is_too_long)
         return NULL;
     reading->rest += length + (reading->rest[length] == '\n');

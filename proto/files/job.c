@@ -55,10 +55,14 @@ static const struct setting_type property_setting = {parse_property, write_prope
 static const struct choice length_units[] = {{"mm", 1}, {"m", 1000}, {"inch", 25.4}, {0}};
 static const struct choice time_units[] = {{"s", 1}, {"ms", 0.001}, {0}};
 
-#define KEY(section, key, type, low, high) \
-    {#section, #key, &type##_setting, offsetof(struct job, section.key), {low, high}, NULL}
-#define UNIT(key, field, choices) \
-    {"toolpath", key, &choice_setting, offsetof(struct job, toolpath.field), {0, 0}, choices}
+#define KEY(section, key, type, low, high)                                                     \
+    {                                                                                          \
+#section, #key, &type##_setting, offsetof(struct job, section.key), {low, high }, NULL \
+    }
+#define UNIT(key, field, choices)                                                               \
+    {                                                                                           \
+        "toolpath", key, &choice_setting, offsetof(struct job, toolpath.field), {0, 0}, choices \
+    }
 
 static const struct setting settings[] = {
     {"material", "alloy", &alloy_setting, offsetof(struct job, material), {0, 0}, NULL},
@@ -146,8 +150,9 @@ bool job_parse(const char *text, const char *source, struct job *job, struct err
     *job = job_default();
     struct ini ini;
     struct setting all[ALL_SETTINGS];
-    bool ok = ini_read(text, source, &ini, err) && settings_apply(with_mapping(all), ALL_SETTINGS, &ini, job, err) &&
-           (check_consistency(job, err) || failed_at(err, "%s", source));
+    bool ok = ini_read(text, source, &ini, err) &&
+              settings_apply(with_mapping(all), ALL_SETTINGS, &ini, job, err) &&
+              (check_consistency(job, err) || failed_at(err, "%s", source));
     ini_release(&ini);
     return ok;
 }

@@ -7,17 +7,21 @@ bool run_is_header(struct table *table, const void *mapping)
     return mapping_count_essentials(mapping, table_cells(table), table->cell_count) >= 3;
 }
 
-bool run_begin(struct run_reader *reader, struct lines *lines, const struct mapping *mapping, struct error *err)
+bool run_begin(struct run_reader *reader, struct lines *lines, const struct mapping *mapping,
+               struct error *err)
 {
     struct table *table = &reader->table;
     *reader = (struct run_reader){.clock = {(enum date_order)mapping->dates},
-                                  .empty_cells = (enum empty_cells)mapping->empty_cells, .latest_t_s = -INFINITY};
+                                  .empty_cells = (enum empty_cells)mapping->empty_cells,
+                                  .latest_t_s = -INFINITY};
     for (int signal = 0; signal < SIGNAL_COUNT; signal++)
         reader->values[signal] = NAN;
     enum read_result result = table_find_header(table, lines, run_is_header, mapping, err);
     if (result == READ_END)
-        return refuse(err, "%s is not a run: no header names t_s, x_mm, y_mm, z_mm and power_w", lines->name);
-    if (result == READ_ONE && !mapping_bind(mapping, table_cells(table), table->cell_count, ESSENTIAL_SIGNALS, &reader->binding, err))
+        return refuse(err, "%s is not a run: no header names t_s, x_mm, y_mm, z_mm and power_w",
+                      lines->name);
+    if (result == READ_ONE && !mapping_bind(mapping, table_cells(table), table->cell_count,
+                                            ESSENTIAL_SIGNALS, &reader->binding, err))
         return failed_at(err, "%s:%ld", lines->name, table->header_line);
     return result == READ_ONE;
 }
@@ -38,7 +42,8 @@ static bool read_time(struct run_reader *reader, double *value, struct error *er
     }
     return table_number(&reader->table, column, value, err) &&
            (unit->dimension == DIMENSION_TIME || isnan(*value) ||
-            refuse(err, "the column has no unit; give one under [mapping] in the job file, as in t_s = NAME in ms"));
+            refuse(err, "the column has no unit; give one under [mapping] in the job file, as in "
+                        "t_s = NAME in ms"));
 }
 
 static bool read_values(struct run_reader *reader, double values[SIGNAL_COUNT], struct error *err)
@@ -46,9 +51,11 @@ static bool read_values(struct run_reader *reader, double values[SIGNAL_COUNT], 
     for (int signal = 0; signal < SIGNAL_COUNT; signal++) {
         int column = reader->binding.place[signal];
         values[signal] = NAN;
-        if (column < 0 || (signal == LASER_ON_SIGNAL && flag_read(table_cell(&reader->table, column), &values[signal])))
+        if (column < 0 || (signal == LASER_ON_SIGNAL &&
+                           flag_read(table_cell(&reader->table, column), &values[signal])))
             continue;
-        if (signal == T_S ? !read_time(reader, values, err) : !table_number(&reader->table, column, &values[signal], err))
+        if (signal == T_S ? !read_time(reader, values, err)
+                          : !table_number(&reader->table, column, &values[signal], err))
             return failed_at(err, "column %d (%s)", column + 1, signal_quantity(signal)->name);
     }
     return true;
@@ -59,15 +66,18 @@ static bool is_held(int signal)
     return (signal > T_S && signal < INPUT_COUNT) || signal == LASER_ON_SIGNAL;
 }
 
-/* A row that has only a time says nothing. One that lacks only some inputs could mean several things. */
-static bool fill_gaps(struct run_reader *reader, double values[SIGNAL_COUNT], bool *is_sample, struct error *err)
+/* A row that has only a time says nothing. One that lacks only some inputs could mean several
+ * things. */
+static bool fill_gaps(struct run_reader *reader, double values[SIGNAL_COUNT], bool *is_sample,
+                      struct error *err)
 {
     int missing = -1;
     bool has_any = false;
     for (int signal = SIGNAL_COUNT - 1; signal >= 0; signal--) {
         has_any |= is_held(signal) && !isnan(values[signal]);
         if (reader->empty_cells == EMPTY_HOLDS && is_held(signal))
-            values[signal] = reader->values[signal] = isnan(values[signal]) ? reader->values[signal] : values[signal];
+            values[signal] = reader->values[signal] =
+                isnan(values[signal]) ? reader->values[signal] : values[signal];
         bool is_essential = signal < SPEED_MM_S || signal == LASER_ON_SIGNAL;
         if (is_essential && reader->binding.place[signal] >= 0 && isnan(values[signal]))
             missing = signal;
@@ -75,9 +85,12 @@ static bool fill_gaps(struct run_reader *reader, double values[SIGNAL_COUNT], bo
     *is_sample = has_any && missing < 0;
     if (!has_any || missing < 0 || (reader->empty_cells != EMPTY_REFUSED && missing != T_S))
         return true;
-    return refuse(err, "column %d (%s) is empty%s", reader->binding.place[missing] + 1, signal_quantity(missing)->name,
-                  missing == T_S ? "" : "; if that means unchanged, or that the row should be left out, give "
-                                        "empty_cells as hold or skip under [mapping] in the job file");
+    return refuse(err, "column %d (%s) is empty%s", reader->binding.place[missing] + 1,
+                  signal_quantity(missing)->name,
+                  missing == T_S
+                      ? ""
+                      : "; if that means unchanged, or that the row should be left out, give "
+                        "empty_cells as hold or skip under [mapping] in the job file");
 }
 
 static bool check_row(struct run_reader *reader, const struct row *row, struct error *err)

@@ -17,7 +17,8 @@ struct run_reader {
 header_test run_is_header;
 
 /* Skips to the header, past any title. Release the reader whether or not this succeeds. */
-bool run_begin(struct run_reader *reader, struct lines *lines, const struct mapping *mapping, struct error *err);
+bool run_begin(struct run_reader *reader, struct lines *lines, const struct mapping *mapping,
+               struct error *err);
 enum read_result run_next(struct run_reader *reader, struct row *row, struct error *err);
 void run_release(struct run_reader *reader);
 
@@ -35,4 +36,5 @@ extern const struct run_layout pool_layout, bead_layout;
 
 void run_write_header(FILE *file, struct run_layout layout);
 void run_write_row(FILE *file, struct run_layout layout, const struct row *row);
-void run_write_prediction(FILE *file, struct run_layout layout, const struct prediction *prediction);
+void run_write_prediction(FILE *file, struct run_layout layout,
+                          const struct prediction *prediction);

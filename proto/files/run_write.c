@@ -39,7 +39,8 @@ void run_write_header(FILE *file, struct run_layout layout)
     end = put_names(end, reading_quantities, layout.readings);
     for (int i = 0; layout.has_intervals && i < OUTPUT_COUNT; i++)
         if (layout.outputs >> i & 1)
-            end += sprintf(end, "%s_low,%s_high,", output_quantities[i].name, output_quantities[i].name);
+            end += sprintf(end, "%s_low,%s_high,", output_quantities[i].name,
+                           output_quantities[i].name);
     end_line(file, line, layout.has_intervals ? stpcpy(end, "quality,") : end);
 }
 
@@ -57,7 +58,8 @@ static char *put_values(char *end, const double *values, const struct quantity *
                         unsigned chosen, bool is_exact)
 {
     for (; chosen; chosen &= chosen - 1)
-        end = put_cell(end, values[__builtin_ctz(chosen)], &quantities[__builtin_ctz(chosen)], is_exact);
+        end = put_cell(end, values[__builtin_ctz(chosen)], &quantities[__builtin_ctz(chosen)],
+                       is_exact);
     return end;
 }
 
@@ -65,7 +67,8 @@ static char *put_row(char *end, struct run_layout layout, const struct row *row)
 {
     end = put_values(end, row->sample.input, input_quantities, layout.inputs, layout.is_exact);
     end = put_values(end, row->output, output_quantities, layout.outputs, false);
-    return put_values(end, row->sample.reading, reading_quantities, layout.readings, layout.is_exact);
+    return put_values(end, row->sample.reading, reading_quantities, layout.readings,
+                      layout.is_exact);
 }
 
 void run_write_row(FILE *file, struct run_layout layout, const struct row *row)

@@ -63,14 +63,17 @@ const char *safetensors_text(const struct safetensors *file, const char *key)
     return json_string_value(json_object_get(json_object_get(file->header, metadata_key), key));
 }
 
-bool safetensors_check_format(const struct safetensors *file, const char *format, const char *version, struct error *err)
+bool safetensors_check_format(const struct safetensors *file, const char *format,
+                              const char *version, struct error *err)
 {
     const char *its_format = safetensors_text(file, "format");
     const char *its_version = safetensors_text(file, "version");
     if (!its_format || strcmp(its_format, format) != 0)
-        return refuse(err, "its format is \"%s\"; expected \"%s\"", its_format ? its_format : "", format);
+        return refuse(err, "its format is \"%s\"; expected \"%s\"", its_format ? its_format : "",
+                      format);
     if (!its_version || strcmp(its_version, version) != 0)
-        return refuse(err, "its format version is \"%s\", and this release reads %s", its_version ? its_version : "", version);
+        return refuse(err, "its format version is \"%s\", and this release reads %s",
+                      its_version ? its_version : "", version);
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* The safetensors format: a length, a JSON header, then the tensors' bytes. Here all are float32. */
+/* The safetensors format: a length, a JSON header, then the tensors' bytes. Here all are float32.
+ */
 #pragma once
 
 #include <jansson.h>
@@ -25,7 +26,8 @@ void safetensors_release(struct safetensors *file);
 /* NULL if there is no such key in the metadata. */
 const char *safetensors_text(const struct safetensors *file, const char *key);
 
-bool safetensors_check_format(const struct safetensors *file, const char *format, const char *version, struct error *err);
+bool safetensors_check_format(const struct safetensors *file, const char *format,
+                              const char *version, struct error *err);
 
 /* No rows if there is no such tensor. */
 struct tensor_shape safetensors_shape(const struct safetensors *file, const char *name);

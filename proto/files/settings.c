@@ -111,8 +111,10 @@ static bool is_chosen(const void *value)
     return *(const double *)value > 0;
 }
 
-const struct setting_type number_setting = {parse_number, write_number, starts_with_number, sizeof(double)};
-const struct setting_type range_setting = {parse_range, write_range, starts_with_number, sizeof(struct range)};
+const struct setting_type number_setting = {parse_number, write_number, starts_with_number,
+                                            sizeof(double)};
+const struct setting_type range_setting = {parse_range, write_range, starts_with_number,
+                                           sizeof(struct range)};
 const struct setting_type choice_setting = {parse_choice, write_choice, is_chosen};
 const struct setting_type switch_setting = {parse_switch, write_switch, NULL, sizeof(bool)};
 const struct setting_type text_setting = {parse_text, write_text, has_text};
@@ -142,7 +144,8 @@ static bool match(const struct setting *table, int count, const struct ini_entry
                   const struct ini_entry **given, struct error *err)
 {
     for (int i = 0; i < count; i++) {
-        if (strcasecmp(table[i].section, entry->section) != 0 || strcasecmp(table[i].key, entry->key) != 0)
+        if (strcasecmp(table[i].section, entry->section) != 0 ||
+            strcasecmp(table[i].key, entry->key) != 0)
             continue;
         if (given[i])
             return refuse(err, "%s was already set on line %d", entry->key, given[i]->line);
@@ -161,7 +164,8 @@ bool settings_apply(const struct setting *table, int count, const struct ini *in
         if (ini->entries[i].key && !match(table, count, &ini->entries[i], given, err))
             ok = failed_at(err, "%s:%d", ini->source, ini->entries[i].line);
     for (int i = 0; ok && i < count; i++)
-        if (given[i] && !table[i].type->parse(&table[i], given[i]->value, (char *)target + table[i].offset, err))
+        if (given[i] && !table[i].type->parse(&table[i], given[i]->value,
+                                              (char *)target + table[i].offset, err))
             ok = failed_at(err, "%s:%d: %s", ini->source, given[i]->line, table[i].key);
     free(given);
     return ok;

@@ -36,7 +36,7 @@ extern const struct setting_type number_setting, range_setting, choice_setting, 
 
 /* Values are applied in the order of the table, whatever their order in the text. */
 bool settings_apply(const struct setting *table, int count, const struct ini *ini, void *target,
- struct error *err);
+                    struct error *err);
 
 /* "key=value", whatever its section. A value of "none" is taken from `defaults`. */
 bool settings_assign(const struct setting *table, int count, const char *assignment, void *target,

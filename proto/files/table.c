@@ -74,8 +74,8 @@ void table_release(struct table *table)
     *table = (struct table){0};
 }
 
-enum read_result table_find_header(struct table *table, struct lines *lines, header_test *is_header, const void *context,
-                                   struct error *err)
+enum read_result table_find_header(struct table *table, struct lines *lines, header_test *is_header,
+                                   const void *context, struct error *err)
 {
     while (lines->number < LONGEST_TITLE_LINES) {
         enum read_result result = lines_next(lines, err);

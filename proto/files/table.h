@@ -23,8 +23,8 @@ struct table {
 typedef bool header_test(struct table *table, const void *context);
 
 /* Passes over any title. The header's cells become the present row. */
-enum read_result table_find_header(struct table *table, struct lines *lines, header_test *is_header, const void *context,
-                                   struct error *err);
+enum read_result table_find_header(struct table *table, struct lines *lines, header_test *is_header,
+                                   const void *context, struct error *err);
 
 /* Takes the present line of `lines` as the header, whose cells become the present row. */
 void table_begin(struct table *table, struct lines *lines);

@@ -25,14 +25,16 @@ static void *open_socket(struct client *client, int type)
     return socket_create(client->context, type);
 }
 
-static bool connect_to(const struct client *client, void *socket, const char *endpoint, struct error *err)
+static bool connect_to(const struct client *client, void *socket, const char *endpoint,
+                       struct error *err)
 {
     struct key_pair pair;
     char server_key[KEY_SIZE];
     if (!client->key_path != !client->server_key)
         return refuse(err, "--key and --server-key go together");
     if (client->key_path) {
-        if (!key_pair_read(client->key_path, &pair, err) || !public_key_read(client->server_key, server_key, err))
+        if (!key_pair_read(client->key_path, &pair, err) ||
+            !public_key_read(client->server_key, server_key, err))
             return false;
         zmq_setsockopt(socket, ZMQ_CURVE_SERVERKEY, server_key, KEY_SIZE);
         zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, pair.public_key, KEY_SIZE);
@@ -56,7 +58,8 @@ void client_release(struct client *client)
 
 static bool nobody_at(const char *endpoint, struct error *err)
 {
-    return fail(err, "no answer from %s; is meltwind running there, and does it allow this key?", endpoint);
+    return fail(err, "no answer from %s; is meltwind running there, and does it allow this key?",
+                endpoint);
 }
 
 /* An XPUB socket reads a 1 when the daemon subscribes, and a 0 when it goes. */
@@ -80,7 +83,8 @@ bool client_open_telemetry(struct client *client, struct error *err)
     bool is_subscribed = false;
     if (!connect_to(client, socket, endpoint, err))
         return false;
-    for (double until_s = host_now_s() + patience_s(client); !is_subscribed && host_now_s() < until_s;)
+    for (double until_s = host_now_s() + patience_s(client);
+         !is_subscribed && host_now_s() < until_s;)
         if (socket_wait(socket, until_s - host_now_s()))
             read_subscription(socket, &is_subscribed);
     return is_subscribed || nobody_at(endpoint, err);
@@ -99,7 +103,8 @@ bool client_send(struct client *client, const char *machine, const struct teleme
                  struct error *err)
 {
     struct event event = {TOPIC_TELEMETRY, machine, .telemetry = telemetry};
-    return (client->telemetry || client_open_telemetry(client, err)) && check_daemon_stays(client, err) &&
+    return (client->telemetry || client_open_telemetry(client, err)) &&
+           check_daemon_stays(client, err) &&
            (event_send(&event, client->telemetry) ||
             fail(err, "the daemon has stopped taking telemetry"));
 }
@@ -120,7 +125,8 @@ bool client_subscribe(struct client *client, enum topic topic, const char *machi
     if (is_new) {
         client->subscription = open_socket(client, ZMQ_SUB);
         socket_set(client->subscription, ZMQ_RCVHWM, 100000);
-        client->handshakes = socket_monitor(client->context, client->subscription, ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
+        client->handshakes =
+            socket_monitor(client->context, client->subscription, ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
     }
     for (enum topic kind = TOPIC_PREDICTION; kind < TOPIC_COUNT; kind++) {
         char prefix[TOPIC_SIZE];
@@ -129,7 +135,7 @@ bool client_subscribe(struct client *client, enum topic topic, const char *machi
             zmq_setsockopt(client->subscription, ZMQ_SUBSCRIBE, prefix, length);
     }
     return !is_new || connect_to(client, client->subscription,
-                                     or_default(client->publish_endpoint, DEFAULT_PUBLISH), err);
+                                 or_default(client->publish_endpoint, DEFAULT_PUBLISH), err);
 }
 
 bool client_await_publisher(struct client *client, struct error *err)
@@ -150,8 +156,8 @@ bool client_receive(struct client *client, double timeout_s, struct received *re
                (socket_wait(client->subscription, timeout_s) &&
                 frames_receive(&frames, client->subscription))) &&
               frames_topic(&frames, &received->topic, received->machine, &unused) &&
-              (received->body = json_from_body(zmq_msg_data(&frames.body),
-                                               zmq_msg_size(&frames.body), &unused));
+              (received->body =
+                   json_from_body(zmq_msg_data(&frames.body), zmq_msg_size(&frames.body), &unused));
     frames_release(&frames);
     return ok;
 }

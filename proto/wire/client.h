@@ -8,8 +8,8 @@
 struct client {
     const char *telemetry_endpoint, *publish_endpoint, *control_endpoint;
     const char *key_path, *server_key; /* for CURVE: a file, and a key or a file */
-    double patience_s; /* for the daemon to appear or answer; 0 is the default */
-    bool is_lossy;     /* for a live source: it never waits, and outlasts a restart of the daemon */
+    double patience_s;                 /* for the daemon to appear or answer; 0 is the default */
+    bool is_lossy; /* for a live source: it never waits, and outlasts a restart of the daemon */
     void *context, *telemetry, *subscription, *handshakes;
 };
 
@@ -18,7 +18,8 @@ void client_release(struct client *client);
 /* client_send() does this by itself. */
 bool client_open_telemetry(struct client *client, struct error *err);
 
-/* Unless lossy, it never drops a sample: it waits for the daemon to subscribe, and then whenever it falls behind. */
+/* Unless lossy, it never drops a sample: it waits for the daemon to subscribe, and then whenever it
+ * falls behind. */
 bool client_send(struct client *client, const char *machine, const struct telemetry *telemetry,
                  struct error *err);
 

@@ -4,7 +4,12 @@
 #include "proto/wire/messages.h"
 
 /* Each key's bit, to notice one that comes twice. */
-enum { KEY_READINGS = INPUT_COUNT, KEY_SEQ = KEY_READINGS + READING_COUNT, KEY_BUILD, KEY_FINISHED };
+enum {
+    KEY_READINGS = INPUT_COUNT,
+    KEY_SEQ = KEY_READINGS + READING_COUNT,
+    KEY_BUILD,
+    KEY_FINISHED
+};
 
 struct decoding {
     struct telemetry *telemetry;

@@ -30,30 +30,32 @@ static struct value on_root(struct reading *reading)
     return (struct value){VALUE_NIL};
 }
 
-#define ON_UNSIGNED(name, type) \
-    static int on##name(struct reading *reading, type n, struct value *out) \
-    { \
+#define ON_UNSIGNED(name, type)                                                        \
+    static int on##name(struct reading *reading, type n, struct value *out)            \
+    {                                                                                  \
         return set(out, (struct value){VALUE_WHOLE, .number = (double)n, .whole = n}); \
     }
-#define ON_SIGNED(name, type) \
-    static int on##name(struct reading *reading, type n, struct value *out) \
-    { \
-        return set(out, (struct value){n < 0 ? VALUE_REAL : VALUE_WHOLE, .number = (double)n, .whole = (uint64_t)n}); \
+#define ON_SIGNED(name, type)                                                                 \
+    static int on##name(struct reading *reading, type n, struct value *out)                   \
+    {                                                                                         \
+        return set(out, (struct value){n < 0 ? VALUE_REAL : VALUE_WHOLE, .number = (double)n, \
+                                       .whole = (uint64_t)n});                                \
     }
-#define ON_REAL(name, type) \
+#define ON_REAL(name, type)                                                 \
     static int on##name(struct reading *reading, type n, struct value *out) \
-    { \
-        return set(out, (struct value){VALUE_REAL, .number = n}); \
+    {                                                                       \
+        return set(out, (struct value){VALUE_REAL, .number = n});           \
     }
-#define ON_CONSTANT(name, kind, n) \
+#define ON_CONSTANT(name, kind, n)                                  \
     static int on##name(struct reading *reading, struct value *out) \
-    { \
-        return set(out, (struct value){kind, .number = (n)}); \
+    {                                                               \
+        return set(out, (struct value){kind, .number = (n)});       \
     }
-#define ON_BYTES(name, kind) \
-    static int on##name(struct reading *reading, const char *base, const char *bytes, unsigned length, struct value *out) \
-    { \
-        return set(out, (struct value){kind, length, .text = bytes}); \
+#define ON_BYTES(name, kind)                                                          \
+    static int on##name(struct reading *reading, const char *base, const char *bytes, \
+                        unsigned length, struct value *out)                           \
+    {                                                                                 \
+        return set(out, (struct value){kind, length, .text = bytes});                 \
     }
 
 ON_UNSIGNED(_uint8, uint8_t)

@@ -86,7 +86,8 @@ bool path_from_json(const json_t *list, struct path *path, struct error *err)
 {
     size_t count = json_array_size(list) / WAYPOINT_NUMBERS;
     if (count > MOST_LOADED_MOVES || json_array_size(list) % WAYPOINT_NUMBERS != 0)
-        return refuse(err, "a toolpath is five numbers for each of at most %d moves", MOST_LOADED_MOVES);
+        return refuse(err, "a toolpath is five numbers for each of at most %d moves",
+                      MOST_LOADED_MOVES);
     struct sample before = sample_at(0, (struct vec3){0}, 0, NAN);
     for (size_t point = 0; point < count; point++) {
         struct sample sample = before;

@@ -18,7 +18,8 @@ bool host_is_local(const char *host)
 bool endpoint_is_local(const char *endpoint)
 {
     char host[64];
-    bool has_host = sscanf(endpoint, "tcp://[%63[^]]]:", host) == 1 || sscanf(endpoint, "tcp://%63[^:]:", host) == 1;
+    bool has_host = sscanf(endpoint, "tcp://[%63[^]]]:", host) == 1 ||
+                    sscanf(endpoint, "tcp://%63[^:]:", host) == 1;
     /* After a semicolon comes the real destination; what is before it is only the source. */
     return strncmp(endpoint, ipc_scheme, strlen(ipc_scheme)) == 0 ||
            (has_host && !strchr(endpoint, ';') && host_is_local(host));
@@ -118,7 +119,8 @@ bool frames_topic(struct frames *frames, enum topic *topic, char machine[MACHINE
 {
     if (frames->count != 2)
         return refuse(err, "the message has %d frames; expected a topic and a body", frames->count);
-    return topic_read(zmq_msg_data(&frames->head), zmq_msg_size(&frames->head), topic, machine, err);
+    return topic_read(zmq_msg_data(&frames->head), zmq_msg_size(&frames->head), topic, machine,
+                      err);
 }
 
 static bool send_frame(void *socket, const void *bytes, size_t size, int flags)
@@ -134,6 +136,7 @@ bool event_send(const struct event *event, void *socket)
     char topic[TOPIC_SIZE];
     struct fields_writer body;
     event_encode(event, &body);
-    return send_frame(socket, topic, topic_write(topic, event->topic, event->machine), ZMQ_SNDMORE) &&
+    return send_frame(socket, topic, topic_write(topic, event->topic, event->machine),
+                      ZMQ_SNDMORE) &&
            send_frame(socket, body.bytes, body.size, 0);
 }

@@ -10,13 +10,15 @@ bool machine_name_check(const char *name, size_t length, struct error *err)
     bool ok = length > 0 && length < MACHINE_NAME_SIZE;
     for (size_t i = 0; ok && i < length; i++)
         ok = isalnum((unsigned char)name[i]) || name[i] == '_' || name[i] == '.' || name[i] == '-';
-    return ok || refuse(err, "\"%.*s\" is not a machine's name; expected 1 to %d of A-Z a-z 0-9 _ . -",
-                        (int)lesser((double)length, TOPIC_SIZE), name, MACHINE_NAME_SIZE - 1);
+    return ok ||
+           refuse(err, "\"%.*s\" is not a machine's name; expected 1 to %d of A-Z a-z 0-9 _ . -",
+                  (int)lesser((double)length, TOPIC_SIZE), name, MACHINE_NAME_SIZE - 1);
 }
 
 size_t topic_write(char text[TOPIC_SIZE], enum topic topic, const char *machine)
 {
-    return (size_t)(stpcpy(stpcpy(stpcpy(stpcpy(text, topic_names[topic]), "/"), machine), "/") - text);
+    return (size_t)(stpcpy(stpcpy(stpcpy(stpcpy(text, topic_names[topic]), "/"), machine), "/") -
+                    text);
 }
 
 bool topic_read(const char *text, size_t length, enum topic *topic, char machine[MACHINE_NAME_SIZE],
@@ -34,6 +36,7 @@ bool topic_read(const char *text, size_t length, enum topic *topic, char machine
         machine[name] = '\0';
         return true;
     }
-    return refuse(err, "the topic is \"%.*s\"; expected telemetry/<machine>/ with its closing slash",
+    return refuse(err,
+                  "the topic is \"%.*s\"; expected telemetry/<machine>/ with its closing slash",
                   (int)lesser((double)length, TOPIC_SIZE), text);
 }

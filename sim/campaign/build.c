@@ -54,7 +54,8 @@ static void vary_process(struct job *job, struct random *random)
         job->deposit.width_mm *= drawn(random, 0.75, 1.5);
     job->substrate.preheat_c = NAN;
     if (random_chance(random, 0.3))
-        job->substrate.preheat_c = round(random_between(random, 0.05, 0.6) * job->material.solidus_c);
+        job->substrate.preheat_c =
+            round(random_between(random, 0.05, 0.6) * job->material.solidus_c);
 }
 
 static double beam_energy_j(const struct build *build)
@@ -100,7 +101,8 @@ static void choose_substrate(struct build *build, struct random *random)
 
 static struct build random_build(const struct plan *plan, int index)
 {
-    const struct family *families = plan->design == DESIGN_RANDOM ? training_families : unseen_families;
+    const struct family *families =
+        plan->design == DESIGN_RANDOM ? training_families : unseen_families;
     int family_count = 1;
     while (families[family_count].name)
         family_count++;
@@ -108,8 +110,9 @@ static struct build random_build(const struct plan *plan, int index)
     struct build build = {.job = plan->job};
     snprintf(build.name, sizeof build.name, "%04d-%s", index + 1, family->name);
 
-    struct pen pen = pen_create(random_stream((uint64_t)plan->seed, (uint64_t)index << 2 | plan->design),
-                                plan->power_w, plan->speed_mm_s);
+    struct pen pen =
+        pen_create(random_stream((uint64_t)plan->seed, (uint64_t)index << 2 | plan->design),
+                   plan->power_w, plan->speed_mm_s);
     vary_process(&build.job, &pen.random);
     pen.bead_mm = build.job.deposit.width_mm;
     pen.layer_mm = build.job.deposit.layer_mm;

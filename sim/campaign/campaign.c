@@ -64,8 +64,9 @@ static bool prepare(const struct campaign *campaign, const struct build *build, 
     *is_done = access(run_path, F_OK) == 0;
     char *saved = *is_done ? disk_read_text(job_path, LARGEST_JOB_BYTES, err) : NULL;
     bool ok = *is_done ? (saved && strcmp(saved, text) == 0) ||
-                             refuse(err, "%s is from a campaign with another job, seed or range; "
-                                         "choose another folder",
+                             refuse(err,
+                                    "%s is from a campaign with another job, seed or range; "
+                                    "choose another folder",
                                     run_path)
                        : disk_write_text(job_path, text, err);
     free(saved);

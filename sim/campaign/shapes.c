@@ -76,8 +76,7 @@ static void add_raster(struct outline *outline, double length, double width, dou
         for (int end = 0; end < 2; end++) {
             bool turns_back = style > 0 && i % 2;
             double along = (end != turns_back) * (across ? width : length);
-            add(outline, across ? i * pitch : along, across ? along : i * pitch,
-                end || style == 2);
+            add(outline, across ? i * pitch : along, across ? along : i * pitch, end || style == 2);
         }
 }
 
@@ -143,7 +142,8 @@ static void draw_ring(struct pen *pen)
     if (chance(pen, 0.3)) {
         pen_jump(pen, radius, 0);
         for (int i = 1; pen_has_time(pen); i++)
-            pen_climb(pen, radius * cos(i * turn), radius * sin(i * turn), (i > SIDES) * 1.0 / SIDES);
+            pen_climb(pen, radius * cos(i * turn), radius * sin(i * turn),
+                      (i > SIDES) * 1.0 / SIDES);
         return;
     }
     struct outline outline = {0};
@@ -184,7 +184,8 @@ static void draw_scribble(struct pen *pen)
         int pieces = 1 + (int)(length * fabs(curvature) / 0.12);
         for (int i = 0; i < pieces; i++) {
             heading += curvature * length / pieces;
-            at = vec3_add(at, vec3_scale((struct vec3){cos(heading), sin(heading), 0}, length / pieces));
+            at = vec3_add(
+                at, vec3_scale((struct vec3){cos(heading), sin(heading), 0}, length / pieces));
             add(&outline, at.x, at.y, lit);
         }
         left -= length;
@@ -193,10 +194,11 @@ static void draw_scribble(struct pen *pen)
 }
 
 const struct family training_families[] = {
-    {"wall", draw_wall},   {"pad", draw_pad},       {"scribble", draw_scribble},
-    {"ring", draw_ring},   {"block", draw_block},   {"polygon", draw_polygon},
-    {"wall", draw_wall},   {"tracks", draw_tracks}, {"scribble", draw_scribble},
-    {0},
+    {"wall", draw_wall},         {"pad", draw_pad},
+    {"scribble", draw_scribble}, {"ring", draw_ring},
+    {"block", draw_block},       {"polygon", draw_polygon},
+    {"wall", draw_wall},         {"tracks", draw_tracks},
+    {"scribble", draw_scribble}, {0},
 };
 
 static void draw_spiral(struct pen *pen)

@@ -21,7 +21,8 @@ bool arc_centre(struct vec3 from, struct vec3 to, double radius, bool clockwise,
     double left = sqrt(greater(square(radius) - square(half), 0)) / (2 * half);
     if (clockwise == (radius > 0))
         left = -left;
-    *centre = vec3_add(vec3_between(from, to, 0.5), (struct vec3){-chord.y * left, chord.x * left, 0});
+    *centre =
+        vec3_add(vec3_between(from, to, 0.5), (struct vec3){-chord.y * left, chord.x * left, 0});
     return true;
 }
 

@@ -12,8 +12,9 @@ static const char digits[] = "0123456789";
 /* E is an axis, so only what a script prints for a tiny number, as in 6.1e-17, is an exponent. */
 static size_t exponent_length(const char *text)
 {
-    bool is_exponent = toupper((unsigned char)text[0]) == 'E' && (text[1] == '-' || text[1] == '+') &&
-                       strspn(text + 2, digits) == 2 && text[4] != '.';
+    bool is_exponent = toupper((unsigned char)text[0]) == 'E' &&
+                       (text[1] == '-' || text[1] == '+') && strspn(text + 2, digits) == 2 &&
+                       text[4] != '.';
     return is_exponent ? 4 : 0;
 }
 

@@ -28,7 +28,8 @@ enum code {
 };
 
 /* Defaults, cancellations and path blending: none changes where the beam goes. */
-static const int harmless_codes[] = {90, 150, 400, 430, 490, 500, 540, 610, 611, 640, 690, 800, 940, 970};
+static const int harmless_codes[] = {90,  150, 400, 430, 490, 500, 540,
+                                     610, 611, 640, 690, 800, 940, 970};
 
 /* With the unit unset, a longer dwell is far more likely to be in milliseconds. */
 static const double longest_plain_dwell_s = 3600;
@@ -63,8 +64,9 @@ static bool is_ignored(const struct machine *machine, const struct word *word)
 
 static bool refuse_word(const struct word *word, const char *why, struct error *err)
 {
-    return refuse(err, "%s%g %s; if it does not move the beam, list it in ignore under [toolpath] "
-                       "in the job file",
+    return refuse(err,
+                  "%s%g %s; if it does not move the beam, list it in ignore under [toolpath] "
+                  "in the job file",
                   word->name, word->value, why);
 }
 
@@ -173,8 +175,9 @@ static bool dwell(struct machine *machine, const struct block *block, struct err
     double unit_s = machine->dialect->dwell_unit_s;
     double duration_s = block_value(block, "P");
     if (isnan(unit_s) && duration_s > longest_plain_dwell_s)
-        return refuse(err, "G4 P%g would be over an hour in seconds; give dwell_unit (s or ms) "
-                           "under [toolpath] in the job file",
+        return refuse(err,
+                      "G4 P%g would be over an hour in seconds; give dwell_unit (s or ms) "
+                      "under [toolpath] in the job file",
                       duration_s);
     duration_s *= isnan(unit_s) ? 1 : unit_s;
     static const char *const in_seconds[] = {"S", "X", "F"};
@@ -303,7 +306,8 @@ bool gcode_read(struct lines *lines, const struct dialect *dialect, struct path 
         return false;
 
     enum read_result result = READ_ONE;
-    while (result == READ_ONE && !machine.has_ended && (result = lines_next(lines, err)) == READ_ONE) {
+    while (result == READ_ONE && !machine.has_ended &&
+           (result = lines_next(lines, err)) == READ_ONE) {
         struct block block;
         if (!block_parse(lines->text, machine.laser.power_name, &block, err) ||
             !obey_block(&machine, &block, err))

@@ -48,7 +48,9 @@ bool gcode_write(FILE *file, const struct path *path, const struct dialect *dial
     struct laser laser;
     if (!laser_init(&laser, dialect, err))
         return false;
-    fputs("; Moves and laser only. Add the machine's own start and end, for gas and powder.\nG21 G90\n", file);
+    fputs("; Moves and laser only. Add the machine's own start and end, for gas and powder.\nG21 "
+          "G90\n",
+          file);
     put_place(file, "G0", path->points[0].at);
     fputc('\n', file);
     double power_w = 0;
@@ -65,7 +67,8 @@ bool gcode_write(FILE *file, const struct path *path, const struct dialect *dial
             put_word(file, "F", 60 * lesser(distance_mm / duration_s, jump_mm_s), 4);
         } else {
             fputs("G4 ", file);
-            put_word(file, "P", duration_s / (isnan(dialect->dwell_unit_s) ? 1 : dialect->dwell_unit_s), 6);
+            put_word(file, "P",
+                     duration_s / (isnan(dialect->dwell_unit_s) ? 1 : dialect->dwell_unit_s), 6);
         }
         fputc('\n', file);
     }

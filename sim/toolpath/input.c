@@ -16,7 +16,9 @@ static enum format format_of_line(struct lines *lines, const struct mapping *map
     const char *line = lines->text;
     struct table table;
     table_begin(&table, lines);
-    bool is_header = (!strchr(";(*", line[0]) || strcasestr(line, "t_s")) && !scan_path_recognises(line) && !gcode_recognises(line) && run_is_header(&table, mapping);
+    bool is_header = (!strchr(";(*", line[0]) || strcasestr(line, "t_s")) &&
+                     !scan_path_recognises(line) && !gcode_recognises(line) &&
+                     run_is_header(&table, mapping);
     table_release(&table);
     if (is_header)
         return RUN;
@@ -28,7 +30,8 @@ static enum format format_of_line(struct lines *lines, const struct mapping *map
 }
 
 /* Runs and scan paths have rows of numbers too, so a header outranks such rows. */
-static bool recognise(struct lines *lines, const struct mapping *mapping, enum format *format, struct error *err)
+static bool recognise(struct lines *lines, const struct mapping *mapping, enum format *format,
+                      struct error *err)
 {
     bool has_gcode_comment = false;
     enum read_result result = READ_ONE;
@@ -43,8 +46,9 @@ static bool recognise(struct lines *lines, const struct mapping *mapping, enum f
     lines_rewind(lines);
     return result != READ_FAILED &&
            (*format != UNKNOWN ||
-            refuse(err, "%s is not G-code, an event series, a scan path, or a run whose header "
-                        "names t_s, x_mm, y_mm, z_mm and power_w",
+            refuse(err,
+                   "%s is not G-code, an event series, a scan path, or a run whose header "
+                   "names t_s, x_mm, y_mm, z_mm and power_w",
                    lines->name));
 }
 
@@ -57,8 +61,9 @@ static bool check_power(const struct input_file *input, struct error *err)
         return refuse(err, "%s:%ld: the path ends without lighting the laser", lines->name,
                       lines->number);
     return highest_w > 1 ||
-           refuse(err, "%s:%ld: the path ends with no power above %g, which cannot be watts; give "
-                       "full_power_w under [toolpath] in the job file",
+           refuse(err,
+                  "%s:%ld: the path ends with no power above %g, which cannot be watts; give "
+                  "full_power_w under [toolpath] in the job file",
                   lines->name, lines->number, highest_w);
 }
 
@@ -77,7 +82,8 @@ bool input_open(struct input_file *input, const char *name, const struct job *jo
 {
     *input = (struct input_file){.cursor = {&input->path}};
     enum format format = UNKNOWN;
-    if (!lines_open(&input->lines, name, err) || !recognise(&input->lines, &job->mapping, &format, err))
+    if (!lines_open(&input->lines, name, err) ||
+        !recognise(&input->lines, &job->mapping, &format, err))
         return false;
     input->format = format_names[format];
     input->is_run = format == RUN;

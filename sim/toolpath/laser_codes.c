@@ -10,7 +10,8 @@ bool codes_parse(const char *text, const char *key, struct codes *codes, struct 
     for (const char *rest = text; *rest; codes->count++)
         if (codes->count == MOST_CODES ||
             !(rest = pattern_parse(rest, &codes->patterns[codes->count])))
-            return refuse(err, "the job's %s is \"%s\"; expected up to %d codes, as in M3, M42 P4 S0",
+            return refuse(err,
+                          "the job's %s is \"%s\"; expected up to %d codes, as in M3, M42 P4 S0",
                           key, text, MOST_CODES);
     return true;
 }
@@ -76,7 +77,8 @@ bool laser_power(const struct laser *laser, double *power_w, struct error *err)
 {
     *power_w = laser->is_on ? laser->power_w : 0;
     return !isnan(*power_w) ||
-           refuse(err, "the laser is on but no %s word has set its power; give power_word or "
-                       "full_power_w under [toolpath] in the job file",
+           refuse(err,
+                  "the laser is on but no %s word has set its power; give power_word or "
+                  "full_power_w under [toolpath] in the job file",
                   laser->power_name);
 }

@@ -67,7 +67,8 @@ static bool add_event(const struct numbers *row, const struct dialect *dialect, 
         return refuse(err, "an event series does not say its unit of length; give units (mm, m or "
                            "inch) under [toolpath] in the job file");
 
-    struct vec3 to = vec3_scale((struct vec3){row->at[1], row->at[2], row->at[3]}, dialect->unit_mm);
+    struct vec3 to =
+        vec3_scale((struct vec3){row->at[1], row->at[2], row->at[3]}, dialect->unit_mm);
     double duration_s = row->at[0] - path_end(path).t_s;
     if (duration_s < -1e-9)
         return refuse(err, "time goes back from %g to %g", path_end(path).t_s, row->at[0]);

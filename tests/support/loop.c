@@ -17,7 +17,8 @@ static void publish(void *context, const struct event *event)
     struct loop_result *result = &running->result;
     if (event->topic == TOPIC_SETPOINT)
         plant_obey(&running->plant, event->setpoint);
-    if (event->topic == TOPIC_ALERT && event->alert->state == ALERT_RAISED && result->raised_count < MOST_RAISED)
+    if (event->topic == TOPIC_ALERT && event->alert->state == ALERT_RAISED &&
+        result->raised_count < MOST_RAISED)
         result->raised[result->raised_count++] = *event->alert;
 }
 
@@ -29,31 +30,41 @@ static void search_at_once(void *context, struct search *search)
 
 struct loop loop_default(const struct model *model, const struct path *path)
 {
-    return (struct loop){model, job_default(), path, plant_settings_default(), machine_settings_default(), .scored_depth_mm = 1.2};
+    return (struct loop){model,
+                         job_default(),
+                         path,
+                         plant_settings_default(),
+                         machine_settings_default(),
+                         .scored_depth_mm = 1.2};
 }
 
 void declare_pyrometer(struct loop *loop)
 {
     const struct plant_settings *plant = &loop->plant;
-    loop->settings.sensor[PEAK_TEMP_C] =
-        (struct sensor_declaration){plant->gain, plant->offset_c, plant->delay_s, {800, lesser(plant->saturation_c, 4000)}};
+    loop->settings.sensor[PEAK_TEMP_C] = (struct sensor_declaration){
+        plant->gain, plant->offset_c, plant->delay_s, {800, lesser(plant->saturation_c, 4000)}};
 }
 
 /* It acts every tick once the pool has formed, and does not wind up. */
-static void step_pi(const struct pi_loop *pi, const struct row *row, int lit_ticks, double *integral_w, struct plant *plant)
+static void step_pi(const struct pi_loop *pi, const struct row *row, int lit_ticks,
+                    double *integral_w, struct plant *plant)
 {
-    double error_k = lit_ticks > SETTLING_TICKS / 2 ? pi->set_c - row->sample.reading[PEAK_TEMP_C] : 0;
+    double error_k =
+        lit_ticks > SETTLING_TICKS / 2 ? pi->set_c - row->sample.reading[PEAK_TEMP_C] : 0;
     *integral_w = clamp(*integral_w + pi->integral_w_ks * error_k * TICK_S, 150, 1200);
     double power_w = clamp(*integral_w + pi->proportional_w_k * error_k, 150, 1200);
-    plant_obey(plant, &(struct setpoint){.valid_for_s = 1, .setting = {power_w, NAN, NAN}, .is_armed = true});
+    plant_obey(plant, &(struct setpoint){
+                          .valid_for_s = 1, .setting = {power_w, NAN, NAN}, .is_armed = true});
 }
 
 struct loop_result loop_run(const struct loop *loop)
 {
     struct running running = {plant_of(&loop->plant, &loop->job, loop->path)};
-    struct setup setup = {loop->model, loop->job, loop->looks_ahead ? path_copy(loop->path) : (struct path){0}};
+    struct setup setup = {loop->model, loop->job,
+                          loop->looks_ahead ? path_copy(loop->path) : (struct path){0}};
     struct error err;
-    running.machine = machine_create("m1", setup, &loop->settings, (struct outlet){publish, search_at_once, &running});
+    running.machine = machine_create("m1", setup, &loop->settings,
+                                     (struct outlet){publish, search_at_once, &running});
     if (loop->is_armed && !machine_arm(running.machine, &err))
         abort();
 
@@ -70,7 +81,8 @@ struct loop_result loop_run(const struct loop *loop)
         lit_ticks = row.sample.input[POWER_W] > 0 ? lit_ticks + 1 : 0;
         if (loop->pi)
             step_pi(loop->pi, &row, lit_ticks, &integral_w, &running.plant);
-        squares += lit_ticks > SETTLING_TICKS ? square(row.output[DEPTH_MM] - loop->scored_depth_mm) : 0;
+        squares +=
+            lit_ticks > SETTLING_TICKS ? square(row.output[DEPTH_MM] - loop->scored_depth_mm) : 0;
         settled += lit_ticks > SETTLING_TICKS;
         if (loop->on_row)
             loop->on_row(loop->context, &row, running.machine);
@@ -89,7 +101,8 @@ double first_raised_s(const struct loop_result *result, const char *name)
     return NAN;
 }
 
-static struct path stacked(const struct vec3 *corners, int count, bool alternates, int layers, double power_w)
+static struct path stacked(const struct vec3 *corners, int count, bool alternates, int layers,
+                           double power_w)
 {
     struct path path = {0};
     for (int layer = 0; layer < layers; layer++)
@@ -111,5 +124,6 @@ struct path wall_path(int layers, double power_w)
 
 struct path box_path(int layers, double power_w)
 {
-    return stacked((struct vec3[]){{0, 0, 0}, {14, 0, 0}, {14, 8, 0}, {0, 8, 0}, {0, 0, 0}}, 5, false, layers, power_w);
+    return stacked((struct vec3[]){{0, 0, 0}, {14, 0, 0}, {14, 8, 0}, {0, 8, 0}, {0, 0, 0}}, 5,
+                   false, layers, power_w);
 }

@@ -30,7 +30,8 @@ struct loop_result {
     struct alert raised[MOST_RAISED];
 };
 
-/* With the plant's pyrometer declared as it really is, and a depth of 1.2 mm to be scored against. */
+/* With the plant's pyrometer declared as it really is, and a depth of 1.2 mm to be scored against.
+ */
 struct loop loop_default(const struct model *model, const struct path *path);
 void declare_pyrometer(struct loop *loop);
 

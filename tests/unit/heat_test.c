@@ -1,0 +1,259 @@
+/* The checks of docs/verification.md. Each prints the figure that it measures. */
+#include "sim/simulation.h"
+#include "tests/support/check.h"
+#include "tests/support/loop.h"
+
+static struct job bare_plate(void)
+{
+    struct job job;
+    assert_ok(job_read(SOURCE("examples/bare_plate.ini"), &job, &err));
+    return job;
+}
+
+static struct rows track(const struct job *job, struct vec3 from, struct vec3 to, double power_w,
+                         double speed_mm_s)
+{
+    struct path path = {0};
+    path_move(&path, from, 0, 0);
+    path_move(&path, to, vec3_distance(from, to) / speed_mm_s, power_w);
+    struct rows rows = simulated(job, &path);
+    path_release(&path);
+    return rows;
+}
+
+static struct difference compare(const char *what, struct rows truth, struct rows other,
+                                 double temp_share, double size_mm)
+{
+    struct difference d = difference_of(truth, other, 20);
+    print_message("%s: %.2f %% in temperature; %.4f, %.4f and %.4f mm\n", what,
+                  100 * d.error[0] / d.truth[0], d.error[1], d.error[2], d.error[3]);
+    assert_between(d.error[PEAK_TEMP_C] / d.truth[PEAK_TEMP_C], 0, temp_share);
+    for (int i = LENGTH_MM; i < POOL_OUTPUTS; i++)
+        assert_between(d.error[i], 0, size_mm);
+    free(other.at);
+    return d;
+}
+
+TEST(matches_calculix)
+{
+    static const char *const references[] = {SOURCE("tests/data/calculix_600w_5mms.csv"),
+                                             SOURCE("tests/data/calculix_900w_10mms.csv"),
+                                             SOURCE("tests/data/calculix_450w_2.5mms.csv")};
+    struct job job = bare_plate();
+    for (int i = 0; i < COUNT_OF(references); i++) {
+        struct rows truth;
+        assert_ok(read_rows(references[i], &job, &truth));
+        const double *first = truth.at->sample.input;
+        compare(basename(references[i]), truth,
+                track(&job, (struct vec3){3, 4, 0}, (struct vec3){13, 4, 0}, first[POWER_W],
+                      first[SPEED_MM_S]),
+                0.01, 0.04);
+        free(truth.at);
+    }
+}
+
+/* Eagar and Tsai's integral, for a Gaussian ellipsoid that moves along x over an insulated half
+ * space. */
+static double analytic_temp_c(struct vec3 from_beam, double t_s)
+{
+    enum { STEPS = 2000 };
+    const double diffusivity = 20e-3 / 2.8e-3;
+    const double capacity_j_mm3k = 2.8e-3;
+    double rise = 0;
+    for (int i = 0; i < STEPS; i++) {
+        double age_s = t_s * square((i + 0.5) / STEPS);
+        double flat = 1 + 12 * diffusivity * age_s;
+        double deep = 4 + 12 * diffusivity * age_s;
+        double exponent = (square(from_beam.x + 5 * age_s) + square(from_beam.y)) / flat +
+                          square(from_beam.z) / deep;
+        rise += exp(-3 * exponent) / (flat * sqrt(deep)) * 2 * t_s * (i + 0.5) / STEPS / STEPS;
+    }
+    return 25 + 6 * sqrt(3) * 0.6 * 500 / (capacity_j_mm3k * pow(M_PI, 1.5)) * rise;
+}
+
+/* How far the isotherm lies in a direction from a point that is inside it. */
+static double analytic_reach(struct vec3 from, struct vec3 direction, double t_s)
+{
+    struct range reach = {0, 8};
+    for (int i = 0; i < 20; i++) {
+        double middle = (reach.low + reach.high) / 2;
+        *(analytic_temp_c(vec3_add(from, vec3_scale(direction, middle)), t_s) > 1605
+              ? &reach.low
+              : &reach.high) = middle;
+    }
+    return reach.low;
+}
+
+TEST(matches_the_analytic_moving_source)
+{
+    struct job job = job_from(
+        "[material]\ndensity_kg_m3 = 4000\nspecific_heat_j_kgk = 700\nconductivity_w_mk = 20\n"
+        "latent_heat_j_kg = 0\nemissivity = 0\n[beam]\nrear_mm = 1\n[substrate]\nz_mm = -60 0\n"
+        "[surroundings]\nconvection_w_m2k = 0\n[deposit]\nlayer_mm = 0\n");
+    struct rows rows = track(&job, (struct vec3){0}, (struct vec3){15, 0, 0}, 500, 5);
+    struct vec3 behind = {-0.1, 0, 0};
+    double exact[POOL_OUTPUTS] = {[LENGTH_MM] = analytic_reach(behind, (struct vec3){1, 0, 0}, 3) +
+                                                analytic_reach(behind, (struct vec3){-1, 0, 0}, 3)};
+    for (int i = 0; i < 12; i++) {
+        behind.x = -0.04 * i;
+        exact[PEAK_TEMP_C] = greater(exact[PEAK_TEMP_C], analytic_temp_c(behind, 3));
+        exact[WIDTH_MM] =
+            greater(exact[WIDTH_MM], 2 * analytic_reach(behind, (struct vec3){0, 1, 0}, 3));
+        exact[DEPTH_MM] =
+            greater(exact[DEPTH_MM], analytic_reach(behind, (struct vec3){0, 0, 1}, 3));
+    }
+    for (int i = 0; i < POOL_OUTPUTS; i++) {
+        double solved = rows.at[rows.count - 1].output[i];
+        print_message("%s: %.4f, and exactly %.4f\n", output_quantities[i].name, solved, exact[i]);
+        assert_near(solved, exact[i], i == PEAK_TEMP_C ? 0.01 * exact[i] : 0.02);
+    }
+    free(rows.at);
+}
+
+TEST(converges_as_the_mesh_is_halved)
+{
+    struct job job = bare_plate();
+    struct rows rows[4];
+    double changes[3];
+    for (int i = 0; i < 4; i++) {
+        job.mesh.element_mm = ldexp(1, -i);
+        rows[i] = track(&job, (struct vec3){3, 4, 0}, (struct vec3){6, 4, 0}, 600, 5);
+    }
+    for (int i = 0; i < 3; i++) {
+        struct difference d = compare("halved", rows[i + 1], rows[i], 0.1, 0.4);
+        changes[i] = d.error[LENGTH_MM] + d.error[WIDTH_MM] + d.error[DEPTH_MM];
+    }
+    free(rows[3].at);
+    assert_between(changes[1] / changes[0], 0, 0.4);
+    assert_between(changes[2] / changes[1], 0, 0.4);
+}
+
+static struct energy energy_of(const struct job *job, struct path path)
+{
+    struct simulation simulation = simulation_of(job, &path, NULL);
+    for (struct row row; simulation_next(&simulation, &row);)
+        assert_true(isfinite(row.output[PEAK_TEMP_C] + row.output[LENGTH_MM] +
+                             row.output[WIDTH_MM] + row.output[DEPTH_MM]));
+    struct energy energy = field_energy(simulation.field);
+    simulation_release(&simulation);
+    path_release(&path);
+    return energy;
+}
+
+TEST(energy_balances_through_layers_and_a_long_pause)
+{
+    struct job job = job_from("[substrate]\nx_mm = -8 24\ny_mm = -6 14\npreheat_c = 200");
+    struct path path = box_path(2, 700);
+    path_move(&path, (struct vec3){5, 4, 0.5}, 30, 0);
+    path_move(&path, (struct vec3){9, 4, 0.5}, 0.5, 700);
+    struct energy energy = energy_of(&job, path);
+    print_message("absorbed %.3f J, stored %.3f J, lost %.3f J\n", energy.absorbed_j,
+                  energy.stored_j, energy.lost_j);
+    assert_true(energy.lost_j > 0.1 * energy.absorbed_j);
+    assert_near(energy.stored_j + energy.lost_j, energy.absorbed_j, 1e-4 * energy.absorbed_j);
+}
+
+TEST(the_whole_absorbed_power_enters_on_any_mesh)
+{
+    static const double elements_mm[] = {0.2, 0.25, 0.37, 1, 3};
+    for (int i = 0; i < 2 * COUNT_OF(elements_mm); i++) {
+        struct job job = job_default();
+        job.mesh.element_mm = elements_mm[i / 2];
+        job.deposit.layer_mm = 0.5 * (i % 2);
+        struct energy energy =
+            energy_of(&job, path_from("G0 X0 Y0 Z0.5\nM3 S800\nG1 X1.2 Y0.9 F300"));
+        assert_near((energy.stored_j + energy.lost_j) / 0.3, 480, 0.1);
+    }
+}
+
+TEST(half_of_a_beam_on_an_edge_enters)
+{
+    struct job job = bare_plate();
+    struct energy energy = energy_of(&job, path_from("G0 X5 Y0 Z0\nM3 S800\nG1 X7.5 F300"));
+    assert_near((energy.stored_j + energy.lost_j) / 0.5, 240, 2);
+}
+
+TEST(the_pool_is_the_same_in_any_direction)
+{
+    struct job job = job_default();
+    struct rows along_x = track(&job, (struct vec3){0}, (struct vec3){8, 0, 0}, 700, 5);
+    for (int degrees = 30; degrees <= 180; degrees += 75) {
+        struct vec3 to = {8 * cos(degrees * M_PI / 180), 8 * sin(degrees * M_PI / 180), 0};
+        compare("turned", along_x, track(&job, (struct vec3){0}, to, 700, 5), 0.005, 0.06);
+    }
+    free(along_x.at);
+}
+
+struct heat_centre {
+    double weight;
+    struct vec3 sum;
+};
+
+static void add_if_molten(void *context, const struct field_cell *cell)
+{
+    struct heat_centre *centre = context;
+    centre->weight += cell->temp_c > 1605;
+    centre->sum = vec3_add(centre->sum, vec3_scale(vec3_add(cell->low_mm, cell->high_mm),
+                                                   cell->temp_c > 1605 ? 0.5 : 0));
+}
+
+TEST(the_tail_lies_behind_the_beam)
+{
+    struct job job = job_default();
+    struct path path = path_from("G0 X0 Y0 Z0.5\nM3 S800\nG1 X-6 Y-6 F480");
+    struct simulation simulation = simulation_of(&job, &path, NULL);
+    for (struct row row; simulation.next_tick < 100 && simulation_next(&simulation, &row);)
+        continue;
+    struct heat_centre centre = {0};
+    field_visit(simulation.field, add_if_molten, &centre);
+    assert_between(centre.sum.x / centre.weight + 5.6, 0.3, 1.5);
+    assert_near(centre.sum.x / centre.weight, centre.sum.y / centre.weight, 0.02);
+    simulation_release(&simulation);
+    path_release(&path);
+}
+
+TEST(a_ring_is_measured_along_its_path)
+{
+    struct job job = job_default();
+    struct path path = path_from("G0 X3 Y0 Z0.5 F600\nM3 S450\nG3 I-3 Z3.5 P6");
+    struct rows rows = simulated(&job, &path);
+    const double *late = rows.at[rows.count - 5].output;
+    assert_true(late[LENGTH_MM] > 4);
+    assert_near(late[WIDTH_MM], job.deposit.width_mm, 0.35);
+    free(rows.at);
+    path_release(&path);
+}
+
+TEST(the_adaptive_mesh_matches_a_uniform_one)
+{
+    struct job job = job_from("[substrate]\nx_mm = -4 16\ny_mm = -5 5\nz_mm = -4 0");
+    struct path path = path_from(
+        "G0 X0 Y0 Z0.5\nM3 S600\nG1 X12 F480\nZ1\nX0\nZ1.5\nX12\nM5\nG4 P0.5\nG1 Z2\nM3\nG1 X0");
+    struct rows adaptive = simulated(&job, &path);
+    job.mesh.adaptive = false;
+    struct rows uniform = simulated(&job, &path);
+    compare("adaptive", uniform, adaptive, 0.005, 0.05);
+    free(uniform.at);
+    path_release(&path);
+}
+
+TEST(moves_and_dwells_of_no_length_are_harmless)
+{
+    struct job job = job_default();
+    struct energy energy = energy_of(
+        &job, path_from("G0 Z0.5\nM3 S500\nG4 P0\nG1 X0 F300\nG4 P0.1\nG1 X0.000001\nG1 X1"));
+    assert_near(energy.absorbed_j, 0.3 * 500 * 0.6, 0.01);
+}
+
+TEST(a_bead_in_mid_air_is_not_laid)
+{
+    struct job job = job_from("[substrate]\nz_mm = -5 0");
+    assert_near(energy_of(&job, path_from("G0 Z20\nM3 S500\nG1 X2 F300")).absorbed_j, 0, 0);
+}
+
+RUN_TESTS(T(matches_calculix), T(matches_the_analytic_moving_source),
+          T(converges_as_the_mesh_is_halved), T(energy_balances_through_layers_and_a_long_pause),
+          T(the_whole_absorbed_power_enters_on_any_mesh), T(half_of_a_beam_on_an_edge_enters),
+          T(the_pool_is_the_same_in_any_direction), T(the_tail_lies_behind_the_beam),
+          T(a_ring_is_measured_along_its_path), T(the_adaptive_mesh_matches_a_uniform_one),
+          T(moves_and_dwells_of_no_length_are_harmless), T(a_bead_in_mid_air_is_not_laid))
