@@ -86,7 +86,7 @@ void comparison_add_message(void *context, const struct received *message)
     if (is_prediction)
         print_beside(comparison, message->body, truth);
     else
-        print_message(stdout, message);
+        show_message(stdout, message);
     fflush(stdout);
 }
 

@@ -31,9 +31,9 @@ struct comparison {
     struct score scores[OUTPUT_COUNT];
 };
 
-/* `comparison` is a struct comparison, so that these serve as callbacks. */
-void comparison_add_row(void *comparison, const struct row *row);
-void comparison_add_message(void *comparison, const struct received *message);
+/* `context` is a struct comparison, so that these serve as callbacks. */
+void comparison_add_row(void *context, const struct row *row);
+void comparison_add_message(void *context, const struct received *message);
 
 /* Prints the errors. */
 void comparison_finish(struct comparison *comparison);

@@ -53,7 +53,7 @@ void print_quantities(FILE *file, const json_t *body)
                     json_number_at(body, output_quantities[i].name));
 }
 
-void print_message(FILE *file, const struct received *message)
+void show_message(FILE *file, const struct received *message)
 {
     const json_t *body = message->body;
     fprintf(file, "%8.2f s  %s  %-10s ", json_number_at(body, "t_s"), message->machine,

@@ -42,7 +42,7 @@ option_reader option_machine, option_build;
 char *new_build_name(const char *path);
 
 /* One line for a person. */
-void print_message(FILE *file, const struct received *message);
+void show_message(FILE *file, const struct received *message);
 void print_quantities(FILE *file, const json_t *body);
 
 /* Text from the network, with nothing in it that could drive a terminal. */

@@ -11,6 +11,6 @@ struct progress {
 
 struct progress progress_begin(const char *what);
 
-/* `progress` is a struct progress, so that this serves as a callback. */
-void progress_show(void *progress, double done, double total);
+/* `context` is a struct progress, so that this serves as a callback. */
+void progress_show(void *context, double done, double total);
 void progress_end(struct progress *progress);

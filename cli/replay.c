@@ -27,14 +27,14 @@ static void compare_row(void *context, const struct row *row)
         continue;
 }
 
-static bool replay_and_compare(struct replay *replay, double period_s, struct input_file *input,
+static bool replay_and_compare(struct replay replay, double period_s, struct input_file *input,
                                struct client *client, struct error *err)
 {
     struct comparing comparing = {{period_s}, client};
-    replay->sent = compare_row;
-    replay->context = &comparing;
-    bool ok = client_subscribe(client, TOPIC_COUNT, replay->machine, err) &&
-              client_await_publisher(client, err) && replay_run(replay, input, client, err);
+    replay.sent = compare_row;
+    replay.context = &comparing;
+    bool ok = client_subscribe(client, TOPIC_COUNT, replay.machine, err) &&
+              client_await_publisher(client, err) && replay_run(&replay, input, client, err);
     while (ok && comparing.comparison.answered < comparing.comparison.count &&
            take_message(&comparing, patience_s))
         continue;
@@ -78,7 +78,7 @@ bool command_replay(int argc, char **argv, struct error *err)
     struct job job;
     struct input_file input = {0};
     bool ok = read_job(job_path, &job, err) && open_input(&input, operands.at[0], &job, err) &&
-              (compares ? replay_and_compare(&replay, period_s, &input, &client, err)
+              (compares ? replay_and_compare(replay, period_s, &input, &client, err)
                         : replay_run(&replay, &input, &client, err));
     input_close(&input);
     client_release(&client);

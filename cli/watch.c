@@ -66,7 +66,7 @@ bool command_watch(int argc, char **argv, struct error *err)
             if (as_json)
                 print_as_json(&message);
             else
-                print_message(stdout, &message);
+                show_message(stdout, &message);
             lines++;
         }
         json_decref(message.body);

@@ -7,7 +7,7 @@
 
 #define SNAPSHOT_NAME "temperature-%05zu.vtu"
 
-enum { CORNERS = 8, VTK_VOXEL = 11 };
+enum { CORNERS = 8, VTK_HEXAHEDRON = 12 };
 
 struct cells {
     struct field_cell *at;
@@ -33,8 +33,9 @@ static void put_corners(FILE *file, const struct field_cell *cell, size_t index)
 
 static void put_connectivity(FILE *file, const struct field_cell *cell, size_t index)
 {
+    static const int round_each_face[CORNERS] = {0, 1, 3, 2, 4, 5, 7, 6};
     for (int i = 0; i < CORNERS; i++)
-        PUT(file, int32_t, (int32_t)index * CORNERS + i);
+        PUT(file, int32_t, (int32_t)index * CORNERS + round_each_face[i]);
 }
 
 static void put_offset(FILE *file, const struct field_cell *cell, size_t index)
@@ -44,7 +45,7 @@ static void put_offset(FILE *file, const struct field_cell *cell, size_t index)
 
 static void put_type(FILE *file, const struct field_cell *cell, size_t index)
 {
-    PUT(file, uint8_t, VTK_VOXEL);
+    PUT(file, uint8_t, VTK_HEXAHEDRON);
 }
 
 static void put_temp(FILE *file, const struct field_cell *cell, size_t index)

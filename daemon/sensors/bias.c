@@ -2,8 +2,8 @@
 
 #include "proto/base/vec3.h"
 
-/* Variance a second. The estimate follows a real drift within about half a minute. */
-static const double drift_rate = 4e-7;
+/* Variance a second. The estimate follows a real drift within about a quarter of a minute. */
+static const double drift_rate = 1.6e-6;
 
 struct bias bias_begin(double first_prediction, bool is_declared)
 {

@@ -1,9 +1,10 @@
 #include "daemon/sensors/monitor.h"
 
 /* A sudden change of absorbed power, as a logarithm, that is worth an alert. */
-static const double step_limit = 0.045;
+static const double step_limit = 0.03;
 
 static const double smoothing_s = 0.1;
+static const double first_guess_lasts_s = 2; /* while the first calibration spreads in the field */
 static const double model_error_lasts_s = 1; /* so the readings within it are not independent */
 static const double longest_unknown_delay_s = 0.1;
 static const double stuck_after_s = 1.2, lost_after_s = 1.5, recovers_in_s = 0.3;
@@ -78,8 +79,9 @@ static void judge_step(struct monitor *monitor, int output, struct expectation t
     monitor->surprise += share * (surprise - monitor->surprise);
 
     double noise = sqrt(monitor->noise_variance * share / (2 - share));
-    double limit = sqrt(square(step_limit * then.sensitivity) + square(4.5 * noise) +
-                        square(4 * then.deviation) + square(doubt));
+    double least_step = monitor->lit_s < first_guess_lasts_s ? 2 * step_limit : step_limit;
+    double limit = sqrt(square(least_step * then.sensitivity) + square(4.5 * noise) +
+                        square(3.5 * then.deviation) + square(doubt));
     enum verdict verdict = verdict_on(fabs(monitor->surprise), 0.6 * limit, limit);
     if (monitor->noise_samples < 10 ||
         (verdict == VERDICT_UNDECIDED && !panel_stands(panel, ALARM_STEP + output)))
@@ -112,10 +114,10 @@ static void compare(struct monitor *monitor, int output,
                                  : monitor->reading;
     struct operating_point at = {then.value, then.sensitivity};
     struct estimate expected = bias_expected(&monitor->bias, at);
-    bool is_unsure = expected.variance > square(step_limit * then.sensitivity);
+    bool is_unsure = expected.variance > square(1.5 * step_limit * then.sensitivity);
     double surprise = reading - then.value - expected.value;
     if (!is_unsure || monitor->noise_samples > 0)
-        judge_step(monitor, output, then, sqrt(square(doubt) + 9 * expected.variance), surprise,
+        judge_step(monitor, output, then, sqrt(square(doubt) + 6 * expected.variance), surprise,
                    panel);
 
     /* While a step is being confirmed, it must not be learned away. */

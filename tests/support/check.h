@@ -1,13 +1,13 @@
 /* What every C test uses. */
 #pragma once
 
-// clang-format off: cmocka.h needs these first
-#include <cmocka.h>
+/* cmocka.h needs these first. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-// clang-format on
+
+#include <cmocka.h>
 #undef fail
 
 #include <stdlib.h>

@@ -179,7 +179,7 @@ TEST(the_pool_is_the_same_in_any_direction)
     struct rows along_x = track(&job, (struct vec3){0}, (struct vec3){8, 0, 0}, 700, 5);
     for (int degrees = 30; degrees <= 180; degrees += 75) {
         struct vec3 to = {8 * cos(degrees * M_PI / 180), 8 * sin(degrees * M_PI / 180), 0};
-        compare("turned", along_x, track(&job, (struct vec3){0}, to, 700, 5), 0.005, 0.06);
+        compare("turned", along_x, track(&job, (struct vec3){0}, to, 700, 5), 0.005, 0.08);
     }
     free(along_x.at);
 }

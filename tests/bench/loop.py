@@ -1,0 +1,22 @@
+"""Control and alerts against the plant. These measure quality, not time."""
+
+from harness import BUILD
+from timing import BENCH, cost
+
+
+def control():
+    plot = BUILD / "control.svg"
+    print("RMS depth error, mm; the twin's is its worst seed's")
+    for row in cost(BENCH, "control", plot).json:
+        figures = ", ".join(f"{k} {row[k]:.3f}" for k in ("constant", "pi", "twin", "planned"))
+        print(f"{row['part']:5} absorptivity x {row['scale']}: {figures}")
+    print(f"the plot is {plot}")
+
+
+def alerts():
+    result = cost(BENCH, "alerts").json
+    timely = sum(0 <= delay_s <= 0.5 for delay_s in result["loss_s"])
+    print(f"a loss of 15 %: alerted within 0.5 s in {timely} of {len(result['loss_s'])} trials")
+    losses = " and ".join(f"{seconds / 60:.1f} %" for seconds in result["fouling_s"])
+    print(f"fouling at 1 % a minute: alerted at a loss of {losses}")
+    print(f"{result['false_alerts']} false alerts in {result['clean_s']:.0f} s of clean builds")

@@ -1,0 +1,34 @@
+"""Times meltwin beside its peers, and prints the ratios. scripts/bench runs this."""
+
+import sys
+import tempfile
+from contextlib import chdir
+
+import loop
+import models
+import scaling
+import service
+import solver
+
+BENCHMARKS = {
+    "ticks": models.ticks,
+    "epochs": models.epochs,
+    "search": models.search,
+    "solver": solver.against_calculix,
+    "volume": solver.volume,
+    "twin": solver.twin,
+    "service": service.against_peers,
+    "fleet": service.fleet,
+    "disturbed": service.disturbed,
+    "scaling": scaling.tenfold,
+    "startup": scaling.startup,
+    "control": loop.control,
+    "alerts": loop.alerts,
+}
+
+if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+    sys.exit(f"{', '.join(unknown)}: the benchmarks are {', '.join(BENCHMARKS)}")
+for name in sys.argv[1:] or BENCHMARKS:
+    print(f"\n== {name}", flush=True)
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        BENCHMARKS[name]()

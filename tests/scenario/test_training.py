@@ -1,0 +1,102 @@
+"""From a job to a model: simulate, campaign, train, evaluate and learn."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import meshio
+import pytest
+
+from harness import BIN, DATA, EXAMPLES, IS_SANITIZED, eventually, meltwin, rows
+
+COARSE = "[mesh]\nelement_mm = 1\n"
+
+
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.fixture(scope="module")
+def campaign(tmp_path_factory):
+    """A small campaign's command, and the folder of its runs."""
+    folder = tmp_path_factory.mktemp("campaign")
+    (folder / "job.ini").write_text(COARSE)
+    command = ["campaign", "--job", folder / "job.ini", "-n", "8", "--speed", "8:15"]
+    meltwin(*command, "-o", folder / "runs")
+    return command, folder / "runs"
+
+
+def test_two_mpi_ranks_give_the_same_bytes(campaign):
+    command, runs = campaign
+    mpirun = ["mpirun", "-n", "2", "--oversubscribe", "--allow-run-as-root"]
+    mpirun += ["--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
+    # Open MPI unloads its plug-ins, so what they leak cannot be told from a leak of ours.
+    environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
+    subprocess.run([*mpirun, BIN / "meltwin", *command, "-o", "mpi"], check=True, env=environment)
+    assert files_in("mpi") == files_in(runs)
+
+
+def test_a_killed_campaign_finishes_with_the_same_bytes(campaign):
+    command, runs = campaign
+    with subprocess.Popen([BIN / "meltwin", *command, "--threads", "1", "-o", "again"]) as first:
+        eventually(lambda: len(list(Path("again").glob("*.csv"))) >= 3, seconds=120)
+        first.kill()
+    meltwin(*command, "-o", "again")
+    assert files_in("again") == files_in(runs)
+
+
+def test_training_repeats_and_improves_on_the_linear_fit(campaign):
+    runs = sorted(campaign[1].glob("*.csv"))
+    for name, epochs in (("a", 6), ("b", 6), ("linear", 0)):
+        meltwin("train", *runs, "--units", 16, "--epochs", epochs, "-o", name)
+    assert Path("a").read_bytes() == Path("b").read_bytes()
+    trained, linear = (
+        json.loads(meltwin("evaluate", "--json", "--model", name, *runs).stdout)
+        for name in ("a", "linear")
+    )
+    assert 0.9 < linear["peak_temp_c"]["r2"] < trained["peak_temp_c"]["r2"]
+
+
+@pytest.mark.parametrize("network", ["lstm", "bilstm"])
+def test_other_networks_train_on_runs_with_an_output_missing(campaign, network):
+    for run in sorted(campaign[1].glob("*.csv"))[:3]:
+        lines = run.read_text().splitlines()[:300]
+        blanked = [line.rpartition(",")[0] + "," for line in lines[150:]]
+        Path(run.name).write_text("\n".join(lines[:150] + blanked))
+    options = ["--network", network, "--units", "8,12", "--epochs", 1, "-o", "model"]
+    meltwin("train", *Path().glob("*.csv"), *options)
+    predicted = rows(meltwin("predict", "--model", "model", EXAMPLES / "coupon.gcode").stdout)
+    assert all(row["depth_mm"] >= 0 for row in predicted)
+    assert predicted[200]["peak_temp_c"] > 1000
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="its parts are tested above")
+def test_another_alloy_is_refused_until_it_is_learned():
+    Path("steel.ini").write_text("[material]\nalloy = 316L\n" + COARSE)
+    predict = ["predict", "--job", "steel.ini", EXAMPLES / "coupon.gcode"]
+    assert "meltwin learn" in meltwin(*predict, status=2).stderr
+    learned = meltwin("learn", "--job", "steel.ini", "-n", 6, "--epochs", 1, "--json", "-o", "m")
+    assert json.loads(learned.stdout)["peak_temp_c"]["r2"] > 0.8
+    assert rows(meltwin(*predict, "--model", "m").stdout)[200]["peak_temp_c"] > 1000
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="its parts are tested above")
+def test_the_built_in_model_holds_on_unseen_shapes():
+    meltwin("campaign", "--design", "unseen", "-n", 1, "--seed", 77, "--speed", "8:15", "-o", "r")
+    scores = json.loads(meltwin("evaluate", "--json", *Path("r").glob("*.csv")).stdout)
+    assert all(score["r2"] > 0.95 for score in scores.values())
+
+
+def test_snapshots_open_in_a_vtk_reader():
+    job = ["--job", EXAMPLES / "bare_plate.ini"]
+    run = rows(meltwin("simulate", *job, EXAMPLES / "bare_plate.gcode", "--snapshots", "s").stdout)
+    mesh = meshio.read("s/temperature-00001.vtu")
+    assert mesh.cell_data["temp_c"][0].max() == pytest.approx(run[100]["peak_temp_c"], rel=0.05)
+    assert "temperature-00001.vtu" in Path("s/temperature.pvd").read_text()
+
+
+def test_info_describes_a_run():
+    info = json.loads(meltwin("info", "--json", DATA / "calculix_600w_5mms.csv").stdout)
+    assert info["duration_s"] == pytest.approx(2.3)
+    assert info["on_length_mm"] == pytest.approx(10)
