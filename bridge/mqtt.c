@@ -27,7 +27,8 @@ struct relay {
     struct client client;
     char *status_topic, *telemetry_filter;
     int port;
-    bool is_connected;
+    bool is_connected, is_socket_dead;
+    char complaint[256]; /* the library's first, since this attempt began */
     struct known_machine machines[MOST_MACHINES];
     int machine_count;
     json_t *held_alerts; /* from while the broker was away */
@@ -99,11 +100,27 @@ static void on_connect(struct mosquitto *broker, void *context, int refusal)
     json_array_clear(relay->held_alerts);
 }
 
+/* Only the library's log says what was wrong with a certificate. */
+static void on_log(struct mosquitto *broker, void *context, int level, const char *text)
+{
+    struct relay *relay = context;
+    if (level == MOSQ_LOG_ERR && !*relay->complaint)
+        snprintf(relay->complaint, sizeof relay->complaint, "%s", text);
+}
+
+static void log_failure(struct relay *relay, int cause)
+{
+    const char *reason = cause == MOSQ_ERR_KEEPALIVE ? "no answer" : mosquitto_strerror(cause);
+    log_limited(&relay->log, LOG_WARNING, "%s the broker at %s, port %d: %s",
+                relay->is_connected ? "lost" : "cannot reach", relay->config->mqtt.host,
+                relay->port, *relay->complaint ? relay->complaint : reason);
+}
+
 static void on_disconnect(struct mosquitto *broker, void *context, int cause)
 {
     struct relay *relay = context;
-    if (cause)
-        log_limited(&relay->log, LOG_WARNING, "lost the broker: %s", mosquitto_strerror(cause));
+    if (cause && cause != MOSQ_ERR_CONN_REFUSED)
+        log_failure(relay, cause);
     relay->is_connected = false;
 }
 
@@ -165,7 +182,13 @@ static bool set_up(struct relay *relay, struct error *err)
     mosquitto_connect_callback_set(relay->broker, on_connect);
     mosquitto_disconnect_callback_set(relay->broker, on_disconnect);
     mosquitto_message_callback_set(relay->broker, on_message);
+    mosquitto_log_callback_set(relay->broker, on_log);
     return set_credentials(relay, err);
+}
+
+static int live_socket(struct relay *relay)
+{
+    return relay->is_socket_dead ? -1 : mosquitto_socket(relay->broker);
 }
 
 static void take_turn(struct relay *relay)
@@ -173,11 +196,16 @@ static void take_turn(struct relay *relay)
     struct mosquitto *broker = relay->broker;
     zmq_pollitem_t items[] = {
         {relay->client.subscription, 0, ZMQ_POLLIN},
-        {NULL, mosquitto_socket(broker),
+        {NULL, live_socket(relay),
          (short)(ZMQ_POLLIN | (mosquitto_want_write(broker) ? ZMQ_POLLOUT : 0))}};
     zmq_poll(items, COUNT_OF(items), TURN_MS);
     if (items[1].fd >= 0)
         mosquitto_loop(broker, 0, 1);
+    /* With TLS the library takes a refused connection for one that is still being made. */
+    if (items[1].revents & ZMQ_POLLERR && !relay->is_connected && live_socket(relay) >= 0) {
+        relay->is_socket_dead = true;
+        log_failure(relay, MOSQ_ERR_CONN_REFUSED);
+    }
     struct received message;
     for (int i = 0; i < 100 && client_receive(&relay->client, 0, &message); i++) {
         forward(relay, &message);
@@ -188,14 +216,15 @@ static void take_turn(struct relay *relay)
 static void run(struct relay *relay)
 {
     for (double attempt_s = 0; !bridge_should_stop(); take_turn(relay)) {
-        if (mosquitto_socket(relay->broker) >= 0 || host_now_s() < attempt_s)
+        if (live_socket(relay) >= 0 || host_now_s() < attempt_s)
             continue;
         attempt_s = host_now_s() + retry_s;
+        relay->is_socket_dead = false;
+        *relay->complaint = '\0';
         int result = mosquitto_connect_async(relay->broker, relay->config->mqtt.host, relay->port,
                                              KEEPALIVE_S);
         if (result != MOSQ_ERR_SUCCESS)
-            log_limited(&relay->log, LOG_WARNING, "cannot reach the broker at %s: %s",
-                        relay->config->mqtt.host, mosquitto_strerror(result));
+            log_failure(relay, result);
     }
     /* It leaves without a goodbye, so that the broker publishes the will. */
 }
