@@ -28,7 +28,7 @@ struct tape {
     } last[2][MOST_TAPE_VALUES];
 };
 
-void tape_write(struct tape *tape, const struct tape_entry *entry);
+void tape_write(struct tape *tape, const struct tape_entry *original);
 
 /* False at its end, which is short of its size if it is damaged. */
 bool tape_read(struct tape *tape, struct tape_entry *entry);

@@ -8,6 +8,14 @@ static const double turn_s = 0.002;
  * sending, one may spend only a small share of the daemon's time on those. */
 static const double costly_s = 0.001, most_debt_s = 0.3, costly_share = 0.05;
 
+/* By the host's clock, a machine would be charged for the time that other programs took. */
+static double thread_busy_s(void)
+{
+    struct timespec busy;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &busy);
+    return (double)busy.tv_sec + 1e-9 * (double)busy.tv_nsec;
+}
+
 static bool take(struct intake *intake, struct station *station, const struct telemetry *telemetry,
                  double host_s, struct error *err)
 {
@@ -20,9 +28,10 @@ static bool take(struct intake *intake, struct station *station, const struct te
         return station_take(station, telemetry, host_s, err);
     if (station->debt_s > most_debt_s && host_s - intake->shared_host_s < 1)
         return refuse(err, "its new builds and long gaps are taking time from other machines");
+    double busy_s = thread_busy_s();
     bool ok = station_take(station, telemetry, host_s, err);
     station->debt_s =
-        lesser(station->debt_s + greater(host_now_s() - host_s, costly_s), 2 * most_debt_s);
+        lesser(station->debt_s + greater(thread_busy_s() - busy_s, costly_s), 2 * most_debt_s);
     return ok;
 }
 
@@ -55,7 +64,10 @@ static bool deliver(struct intake *intake, char name[MACHINE_NAME_SIZE], double 
 bool intake_drain(struct intake *intake, void *socket)
 {
     double started_s = host_now_s();
-    for (double host_s = started_s; host_s < started_s + turn_s; host_s = host_now_s()) {
+    for (;;) {
+        double host_s = host_now_s();
+        if (host_s >= started_s + turn_s)
+            return true;
         char name[MACHINE_NAME_SIZE] = "";
         struct error err;
         if (!frames_receive(&intake->frames, socket))
@@ -66,5 +78,4 @@ bool intake_drain(struct intake *intake, void *socket)
         log_limited(&intake->log, LOG_WARNING, "dropped a message%s%s: %s", *name ? " from " : "",
                     name, err.text);
     }
-    return true;
 }
