@@ -1,0 +1,247 @@
+"""What is recorded, and what comes back after a stop or a crash."""
+
+import contextlib
+import json
+import os
+import random
+import resource
+import sqlite3
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import EXAMPLES, IS_SANITIZED, OUTPUTS, Client, eventually, meltwin, rows, track
+
+KILLS = int(os.environ.get("MELTWIN_KILLS", 8))
+NUMBERS = ["t_s"] + [name + suffix for name in OUTPUTS for suffix in ("", "_low", "_high")]
+
+
+def numbers(predictions):
+    return [[prediction[name] for name in NUMBERS] for prediction in predictions]
+
+
+def builds(daemon, machine="m1"):
+    return json.loads(daemon.builds("--json", "--machine", machine).stdout)
+
+
+def recorded_samples(daemon):
+    return sum(build["samples"] for build in builds(daemon))
+
+
+def export(daemon, machine="m1", build="last"):
+    return daemon.builds("export", build, "--machine", machine).stdout
+
+
+def query(daemon, sql):
+    address = f"file:{daemon.state}/meltwin.db?mode=ro"
+    with contextlib.closing(sqlite3.connect(address, uri=True, timeout=30)) as database:
+        return database.execute(sql).fetchall()
+
+
+def wall(seq):
+    """Layers of 5 mm at 100 Hz. A minute's pause after every second one brings a checkpoint."""
+    layer, step = divmod(seq, 120)
+    x_mm = min(step, 100) * 0.05
+    return track(
+        seq,
+        power_w=600.0 * (step < 100),
+        t_s=seq / 100 + 61 * (layer // 2),
+        x_mm=5 - x_mm if layer % 2 else x_mm,
+        z_mm=(layer + 1) / 2,
+        build="wall",
+    )
+
+
+def test_kills_at_random_moments_lose_under_a_second_and_change_no_prediction(daemon):
+    chance = random.Random(7)
+    answers, resume_at, most_lost_s = [], 0, 0
+    for _ in range(KILLS):
+        answered_at = {}
+        with Client(daemon) as client:
+            until = time.monotonic() + chance.uniform(0.1, 1.6)
+            seq = resume_at
+            while seq == resume_at or time.monotonic() < until:
+                answers.append(client.ask("m1", wall(seq)))
+                answered_at[seq] = time.monotonic()
+                assert (answers[-1]["quality"] == "recovered") == (0 < resume_at == seq)
+                seq += 1
+                time.sleep(0.005)
+            client.send("m1", wall(seq))
+            time.sleep(chance.uniform(0, 0.002))
+            daemon.kill()
+
+        assert query(daemon, "PRAGMA integrity_check") == [("ok",)]
+        before, resume_at = resume_at, recorded_samples(daemon)
+        assert before <= resume_at <= seq + 1
+        # Up to the last answer: a host that stalls just before the kill is not the daemon's fault.
+        if resume_at < seq:
+            most_lost_s = max(most_lost_s, answered_at[seq - 1] - answered_at[resume_at])
+        daemon.start()
+
+    print(f"{KILLS} kills, {resume_at} samples; at most {most_lost_s:.2f} s was lost")
+    assert IS_SANITIZED or most_lost_s <= 1
+    count = max(resume_at, *(answer["seq"] for answer in answers)) + 50
+    with Client(daemon) as client:
+        answers += [client.ask("m1", wall(seq)) for seq in range(resume_at, count)]
+        expected = [client.ask("uninterrupted", wall(0))]
+        time.sleep(1.1)  # Pauses at this pace are only taken from a machine that is alone.
+        expected += [client.ask("uninterrupted", wall(seq)) for seq in range(1, count)]
+    daemon.stop()
+    assert numbers(answers) == numbers(expected[answer["seq"]] for answer in answers)
+    assert numbers(rows(export(daemon))) == numbers(expected)
+    assert len(builds(daemon)) == 1
+    assert "its checkpoint" not in daemon.log()
+
+
+def test_a_clean_stop_loses_nothing(daemon):
+    with Client(daemon) as client:
+        expected = [client.ask("uninterrupted", wall(seq)) for seq in range(300)]
+        answers = [client.ask("m1", wall(seq)) for seq in range(150)]
+        daemon.stop()
+    assert numbers(rows(export(daemon))) == numbers(answers)
+    with Client(daemon.start()) as client:
+        answers += [client.ask("m1", wall(seq)) for seq in range(150, 300)]
+    expected[150]["quality"] = "recovered"
+    assert answers == expected
+
+
+def test_a_damaged_checkpoint_is_made_again_from_the_samples(daemon):
+    with Client(daemon) as client:
+        expected = [client.ask("uninterrupted", wall(seq)) for seq in range(51)]
+        for seq in range(50):
+            client.ask("m1", wall(seq))
+    daemon.stop()
+    with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database, database:
+        assert database.execute("UPDATE checkpoints SET state = substr(state, 1, 99)").rowcount
+    with Client(daemon.start()) as client:
+        assert client.ask("m1", wall(50)) == expected[50] | {"quality": "recovered"}
+
+
+def test_a_restart_disarms_and_keeps_the_target(daemon):
+    daemon.ctl("target", "m1", "depth_mm=1.2")
+    daemon.ctl("arm", "m1")
+    eventually(lambda: query(daemon, "SELECT name FROM machines WHERE armed"))
+    daemon.kill()
+    status = daemon.start().status("m1")["machines"]["m1"]
+    assert (status["mode"], status["targets"]) == ("advisory", {"depth_mm": 1.2})
+    with Client(daemon) as client:
+        client.send("m1", track(0))
+        assert "restarted" in client.receive("alert", "m1", name="disarmed")["text"]
+
+
+def test_an_exported_build_gives_the_recorded_predictions_exactly(daemon):
+    daemon.replay(EXAMPLES / "wall.gcode", "--machine", "m1")
+    eventually(lambda: daemon.status()["machines"].get("m1", {}).get("finished"), 300)
+    count = daemon.status()["machines"]["m1"]["samples"]
+    eventually(lambda: recorded_samples(daemon) == count)
+    Path("run.csv").write_text(export(daemon))
+    recorded = rows(Path("run.csv").read_text())
+    assert len(recorded) == count > 6000
+
+    daemon.replay("run.csv", "--machine", "again")
+    for kind in ("job", "model"):
+        daemon.builds(kind, "last", "--machine", "m1", "-o", kind)
+    predicted = meltwin("predict", "run.csv", "--job", "job", "--model", "model").stdout
+    assert numbers(rows(predicted)) == numbers(recorded)
+    eventually(lambda: [build["samples"] for build in builds(daemon, "again")] == [count], 300)
+    assert rows(export(daemon, "again")) == recorded
+
+
+def test_unrounded_samples_at_an_uneven_rate_are_exported_exactly(daemon, client):
+    chance = random.Random(7)
+    ticks = [3 * seq + chance.random() for seq in range(100)]
+    samples = [
+        track(tick, chance.uniform(500, 700), t_s=1.8e9 + tick / 100, seq=seq)
+        for seq, tick in enumerate(ticks)
+    ]
+    answers = [client.ask("m1", sample) for sample in samples]
+    eventually(lambda: recorded_samples(daemon) == len(samples))
+    daemon.builds("export", "last", "--machine", "m1", "-o", "run.csv")
+    daemon.replay("run.csv", "--machine", "again")
+    assert numbers(client.receive("prediction", "again") for _ in samples) == numbers(answers)
+
+
+def test_commands_alerts_and_setpoints_are_recorded(daemon, client):
+    client.ask("m1", track(0))
+    daemon.ctl("target", "m1", "depth_mm=1.2")
+    client.send("m1", track(1, x_mm=1e6))
+    assert any(client.ask("m1", track(tick)).get("setpoint_follows") for tick in range(1, 50))
+    setpoint = client.receive("setpoint", "m1")
+    setpoint["power_w"] = pytest.approx(setpoint["power_w"], rel=1e-15)
+    setpoint["speed_mm_s"] = pytest.approx(setpoint["speed_mm_s"], rel=1e-15)
+    daemon.stop()
+    lines = daemon.builds("events", "last", "--machine", "m1").stdout.splitlines()
+    events = [json.loads(line) for line in lines]
+    for wanted in (
+        {"kind": "command", "words": ["target", "m1", "depth_mm=1.2"]},
+        {"kind": "alert", "name": "telemetry_refused", "state": "raised"},
+        {"kind": "setpoint", **setpoint},
+    ):
+        assert any(wanted.items() <= event.items() for event in events), wanted
+
+
+def record_builds(daemon):
+    """An open build, and then five finished ones and an open one from another machine."""
+    with Client(daemon) as client:
+        client.ask("older", track(0))
+        for build in range(6):
+            for tick in range(2000):
+                client.send("m1", track(tick, 0.0, x_mm=1 / (tick + 3), build=f"b{build}"))
+            client.receive("prediction", "m1", build=f"b{build}", seq=1999)
+    daemon.stop()
+
+
+@pytest.mark.parametrize("limit", ["retention_mb", "retention_days"])
+def test_retention_removes_whole_finished_builds_oldest_first(daemon, limit):
+    record_builds(daemon)
+    before = {build["build"]: export(daemon, build=build["id"]) for build in builds(daemon)}
+    assert len(before) == 6
+    if limit == "retention_mb":
+        value = ((daemon.state / "meltwin.db").stat().st_size - 60_000) / 1e6
+    else:
+        value = 1
+        with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database, database:
+            database.execute("UPDATE builds SET updated = 0 WHERE name NOT IN ('b3', 'b4')")
+    Path("meltwind.conf").write_text(f"[daemon]\n{limit} = {value}\n")
+    daemon.start("--config", "meltwind.conf")
+    eventually(lambda: len(builds(daemon)) <= (3 if limit == "retention_days" else 5))
+    daemon.stop()
+
+    kept = {build["build"]: export(daemon, build=build["id"]) for build in builds(daemon)}
+    assert 2 <= len(kept) and list(kept.items()) == list(before.items())[-len(kept):]
+    assert len(builds(daemon, "older")) == 1
+    for table in ("tapes", "events", "checkpoints"):
+        orphans = f"SELECT * FROM {table} WHERE build NOT IN (SELECT id FROM builds)"
+        assert not query(daemon, orphans)
+
+
+def test_a_full_disk_raises_an_alert_and_predictions_go_on(daemon, client):
+    def run_until(state):
+        def is_announced():
+            answers.append(client.ask("m1", wall(len(answers))))
+            return any(
+                (topic, said.get("name"), said.get("state")) == ("alert/m1/", "recording", state)
+                for topic, said in client.heard
+            )
+
+        eventually(is_announced)
+
+    answers = []
+    usual = resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (4096, usual[1]))
+    try:
+        run_until("raised")
+        assert not daemon.status()["recording"]
+    finally:
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, usual)
+    run_until("cleared")
+    daemon.stop()
+    assert numbers(rows(export(daemon))) == numbers(answers)
+
+
+def test_a_later_schema_is_refused(daemon):
+    daemon.stop()
+    with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database:
+        database.execute("PRAGMA user_version = 99")
+    assert "schema version 99" in daemon.builds(status=2).stderr
