@@ -18,4 +18,4 @@ struct stream *stream_create(struct overview *overview, const char *machine);
 void stream_destroy(void *stream);
 
 /* Waits until the next event is due. A reader that falls behind skips states; none pile up. */
-ssize_t stream_read(void *stream, uint64_t position, char *buffer, size_t size);
+ssize_t stream_read(void *context, uint64_t position, char *buffer, size_t size);

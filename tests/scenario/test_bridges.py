@@ -290,11 +290,21 @@ def test_wrong_credentials_are_named(guarded_broker, bridge, wrong, cause):
     assert "connected to" not in bridge.log()
 
 
+def arm(daemon):
+    """It may be refused, or undone, when a busy host makes the telemetry stale."""
+    command = [BIN / "meltwin", "ctl", "--control", daemon.control, "arm", "m1"]
+    subprocess.run(command, capture_output=True)
+
+
 def run_armed(daemon, controller):
     controller.last_tick = math.inf
     daemon.ctl("target", "m1", "depth_mm=1.0")
-    daemon.ctl("arm", "m1")
-    eventually(controller.is_valid)
+
+    def is_obeyed():
+        arm(daemon)
+        return controller.is_valid()
+
+    eventually(is_obeyed)
 
 
 @pytest.mark.parametrize("controller", WORD_ORDERS, indirect=True)
@@ -360,7 +370,6 @@ def test_the_flag_drops_within_a_setpoints_life_of_the_daemons_death(
     client.receive("prediction", "m1")
     run_armed(daemon, controller)
     life_s = client.receive("setpoint", "m1", mode="armed")["valid_for_s"]
-    eventually(controller.is_valid)
     daemon.kill()
     killed_s = time.monotonic()
 
@@ -408,6 +417,5 @@ def test_a_setpoint_that_does_not_fit_its_register_is_not_written(
     bridge.start_modbus(controller, write={"power_w": "holding 0 int16 in 0.001 W"})
     client.receive("prediction", "m1")
     daemon.ctl("target", "m1", "depth_mm=1.0")
-    daemon.ctl("arm", "m1")
-    bridge.await_log("does not fit the register")
+    eventually(lambda: arm(daemon) or "does not fit the register" in bridge.log())
     assert controller.values("power") == [] and 1 not in controller.values("valid")

@@ -201,9 +201,11 @@ def open_report(browser, *words):
 
 
 def test_the_report_of_a_recorded_build(daemon, browser):
-    Path("wall.gcode").write_text("".join((EXAMPLES / "wall.gcode").open().readlines()[:14]))
+    three_layers = (EXAMPLES / "wall.gcode").read_text().splitlines()[:14]
+    Path("wall.gcode").write_text("\n".join(three_layers))
     daemon.ctl("set", "m1", "depth_mm_band=0.1:0.3")
     daemon.replay("wall.gcode", "--build", MARKUP)
+    eventually(lambda: daemon.status()["machines"]["m1"]["finished"])
     daemon.stop()
     layers = open_report(browser, "last", "--state-dir", daemon.state)
 

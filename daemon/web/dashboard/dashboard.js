@@ -188,7 +188,7 @@ function chartOf(quantity) {
         axisLineColor: "#d3d8dd",
         yRangePad: 4,
         maxNumberWidth: 12,
-        axes: { y: { pixelsPerLabel: 22, axisLabelWidth: 38 } },
+        axes: { y: { pixelsPerLabel: 15, axisLabelWidth: 38 } },
       })
     );
     charts.set(quantity, chart);
