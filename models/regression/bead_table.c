@@ -1,5 +1,6 @@
 #include "models/regression/bead_table.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "proto/base/memory.h"
@@ -20,6 +21,7 @@ struct reading {
     const struct mapping *mapping;
     const struct bead_model *model;
     bool is_fitted;
+    bool *has_numbers; /* by column */
     struct place settings[MOST_BEAD_SETTINGS], outputs[MOST_BEAD_OUTPUTS];
 };
 
@@ -75,29 +77,57 @@ static bool find_places(struct reading *reading, const char names[][PLAIN_NAME_S
     return true;
 }
 
-static bool read_header(struct reading *reading, const char *path, struct error *err)
+static bool read_header(struct reading *reading, struct error *err)
 {
-    if (!lines_open(&reading->lines, path, err))
-        return false;
-    lines_rewind(&reading->lines);
     const struct bead_model *model = reading->model;
+    table_release(&reading->table);
     enum read_result result =
         table_find_header(&reading->table, &reading->lines, is_header, reading, err);
     if (result == READ_END)
-        return refuse(err, "%s has no header with a column \"%s\"", path,
+        return refuse(err, "%s has no header with a column \"%s\"", reading->lines.name,
                       reading->is_fitted ? model->setting_names[0] : model->output_names[0]);
     return result == READ_ONE && find_places(reading, model->output_names, model->output_count,
                                              !reading->is_fitted, reading->outputs, err);
 }
 
+/* Looks through the rows for the columns in which some cell begins as a number does. */
+static bool find_numbers(struct reading *reading, struct error *err)
+{
+    struct table *table = &reading->table;
+    reading->has_numbers = allocate((size_t)table->column_count, sizeof(bool));
+    enum read_result result = READ_ONE;
+    int rows = 0;
+    for (; rows < MOST_TRIALS && (result = table_next(table, err)) == READ_ONE; rows++)
+        for (int column = 0; column < table->cell_count; column++) {
+            const char *cell = table_cell(table, column);
+            reading->has_numbers[column] |= isdigit((unsigned char)cell[strspn(cell, "+-.,")]) != 0;
+        }
+    return result != READ_FAILED &&
+           (rows > 0 || refuse(err, "%s has a header but no rows", reading->lines.name));
+}
+
 static bool is_a_label(const char *name)
 {
-    static const char *const labels[] = {"",      "no",    "nr",      "n",       "id",
-                                         "index", "trial", "run",     "bead",    "sample",
-                                         "note",  "notes", "comment", "comments"};
+    static const char *const labels[] = {
+        "",           "n",    "index", "trial", "run",     "bead",     "sample", "specimen", "test",
+        "experiment", "date", "note",  "notes", "comment", "comments", "remark", "remarks"};
+    static const char *const last_words[] = {"no", "nr", "number", "id"};
     char plain[PLAIN_NAME_SIZE];
     name_simplify(name, plain);
-    return text_find(plain, labels, COUNT_OF(labels)) >= 0 && (*plain || strlen(name) < 2);
+    const char *gap = strrchr(plain, '_');
+    if (gap)
+        plain[gap - plain] = '\0';
+    bool is_listed =
+        text_find(plain, labels, COUNT_OF(labels)) >= 0 && (*plain || strlen(name) < 2);
+    return gap ? is_listed && text_find(gap + 1, last_words, COUNT_OF(last_words)) >= 0
+               : is_listed || text_find(plain, last_words, COUNT_OF(last_words)) >= 0;
+}
+
+static void note_label(struct error *remark, const char *name)
+{
+    struct error before = *remark;
+    error_set(remark, false, "%s \"%s\"",
+              *before.text ? before.text : "taken for labels, not settings:", name);
 }
 
 /* A column that the mapping names takes our name, so that the daemon knows it. */
@@ -110,9 +140,10 @@ static bool name_settings(struct reading *reading, struct bead_model *model, str
         bool is_output = false;
         for (int i = 0; i < model->output_count; i++)
             is_output |= reading->outputs[i].column == column;
-        if (!is_output && *name && is_a_label(name))
-            error_set(remark, false, "the column \"%s\" is taken for a label, not a setting", name);
-        if (is_output || is_a_label(name))
+        bool is_label = !is_output && (is_a_label(name) || !reading->has_numbers[column]);
+        if (is_label && *name)
+            note_label(remark, name);
+        if (is_output || is_label)
             continue;
         for (int signal = 0; signal < INPUT_COUNT; signal++)
             if (strcasecmp(mapping_source(reading->mapping, signal).name,
@@ -205,13 +236,17 @@ bool bead_table_read(const char *path, const struct mapping *mapping, struct bea
                      struct bead_table *table, struct error *err)
 {
     struct reading reading = {.mapping = mapping, .model = model};
-    bool ok = read_header(&reading, path, err) &&
-              (model->setting_count > 0 || name_settings(&reading, model, &table->remark, err)) &&
-              read_trials(&reading, table, err);
+    bool ok = lines_open(&reading.lines, path, err) && read_header(&reading, err) &&
+              find_numbers(&reading, err);
+    lines_rewind(&reading.lines);
+    ok = ok && read_header(&reading, err) &&
+         (model->setting_count > 0 || name_settings(&reading, model, &table->remark, err)) &&
+         read_trials(&reading, table, err);
     for (int i = 0; ok && i < model->output_count; i++)
         ok = check_column(&reading, table, true, i, &(struct range){0}, err);
     for (int i = 0; ok && i < model->setting_count; i++)
         ok = check_column(&reading, table, false, i, &model->tried[i], err);
+    free(reading.has_numbers);
     table_release(&reading.table);
     lines_close(&reading.lines);
     return ok;
@@ -222,7 +257,9 @@ bool bead_table_read_for(const char *path, const struct mapping *mapping,
                          struct error *err)
 {
     struct reading reading = {.mapping = mapping, .model = model, .is_fitted = true};
-    bool ok = read_header(&reading, path, err) && read_trials(&reading, table, err);
+    bool ok = lines_open(&reading.lines, path, err);
+    lines_rewind(&reading.lines);
+    ok = ok && read_header(&reading, err) && read_trials(&reading, table, err);
     table_release(&reading.table);
     lines_close(&reading.lines);
     return ok;

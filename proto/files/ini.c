@@ -49,13 +49,14 @@ static char *next_line(char *buffer, int size, void *context)
     struct reading *reading = context;
     if (!*reading->rest)
         return NULL;
-    size_t length = strcspn(reading->rest, "\n");
+    size_t length = strcspn(reading->rest, "\r\n");
     reading->line++;
     reading->is_too_long =
         snprintf(buffer, (size_t)size, "%.*s", (int)length, reading->rest) >= size;
     if (reading->is_too_long)
         return NULL;
-    reading->rest += length + (reading->rest[length] == '\n');
+    reading->rest += length + (reading->rest[length] == '\r');
+    reading->rest += *reading->rest == '\n';
     note_heading(reading, buffer);
     return buffer;
 }

@@ -55,10 +55,12 @@ static const struct setting_type property_setting = {parse_property, write_prope
 static const struct choice length_units[] = {{"mm", 1}, {"m", 1000}, {"inch", 25.4}, {0}};
 static const struct choice time_units[] = {{"s", 1}, {"ms", 0.001}, {0}};
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a member's name cannot be put in parentheses
 #define KEY(section, key, type, low, high)                                                     \
     {                                                                                          \
 #section, #key, &type##_setting, offsetof(struct job, section.key), {low, high }, NULL \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 #define UNIT(key, field, choices)                                                               \
     {                                                                                           \
         "toolpath", key, &choice_setting, offsetof(struct job, toolpath.field), {0, 0}, choices \

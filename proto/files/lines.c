@@ -27,18 +27,28 @@ void lines_close(struct lines *lines)
     *lines = (struct lines){0};
 }
 
-static bool trim_line(struct lines *lines, struct error *err)
+/* Up to an LF, a CR or both. Returns the line's length, or -1 at the end of the file. */
+static long read_line(struct lines *lines)
 {
+    FILE *file = lines->file;
     char *text = lines->text;
-    size_t length = strlen(text);
+    long length = 0;
+    int c = getc_unlocked(file);
+    if (c == '\n' && lines->follows_return)
+        c = getc_unlocked(file);
+    for (; c != EOF && c != '\n' && c != '\r' && length <= LONGEST_LINE; c = getc_unlocked(file))
+        text[length++] = (char)c;
+    text[length] = '\0';
+    lines->follows_return = c == '\r';
+    return c == EOF && (length == 0 || ferror(file)) ? -1 : length;
+}
+
+static bool check_line(char *text, size_t length, struct error *err)
+{
+    if (strlen(text) != length)
+        return refuse(err, "this is not plain text; save the file as UTF-8");
     if (length > LONGEST_LINE)
         return refuse(err, "the line is longer than %d KiB", LONGEST_LINE >> 10);
-    if (length == 0 || (text[length - 1] != '\n' && !feof(lines->file)))
-        return refuse(err, "this is not plain text; save the file as UTF-8");
-    while (length > 0 && (text[length - 1] == '\n' || text[length - 1] == '\r'))
-        text[--length] = '\0';
-    if (strchr(text, '\r'))
-        return refuse(err, "lines end in a lone carriage return; save the file with LF or CRLF");
     size_t mark = strlen(byte_order_mark);
     if (strncmp(text, byte_order_mark, mark) == 0)
         memmove(text, text + mark, length - mark + 1);
@@ -62,14 +72,15 @@ enum read_result lines_next(struct lines *lines, struct error *err)
         lines->number++;
         return READ_ONE;
     }
-    if (!fgets(lines->text, LONGEST_LINE + 2, lines->file)) {
+    long length = read_line(lines);
+    if (length < 0) {
         if (!ferror(lines->file))
             return READ_END;
         error_set(err, false, "cannot read %s: %s", lines->name, strerror(errno));
         return READ_FAILED;
     }
     lines->number++;
-    if (!trim_line(lines, err))
+    if (!check_line(lines->text, (size_t)length, err))
         return lines_fault(lines, err);
     if (lines->keeping)
         keep_line(lines);

@@ -15,7 +15,7 @@ struct lines {
     FILE *file;
     char *kept;
     size_t kept_size, kept_capacity, replayed;
-    bool keeping;
+    bool keeping, follows_return;
 };
 
 /* Lines are kept from the start until lines_rewind(). `path` must outlive the reader. */

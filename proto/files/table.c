@@ -117,6 +117,16 @@ static enum read_result read_row(struct table *table, struct error *err)
     return READ_ONE;
 }
 
+/* A spreadsheet's errors, such as #DIV/0!, #N/A and ####, begin as a comment does. */
+static bool is_comment(const struct table *table)
+{
+    const char *cell = table_cell(table, 0);
+    if (*cell != '#')
+        return false;
+    bool is_error = strcasecmp(cell, "#N/A") == 0 || strchr("!?#", cell[strlen(cell) - 1]);
+    return !is_error || !cell[1] || strchr(cell, ' ') || table->cell_count == 1;
+}
+
 enum read_result table_next(struct table *table, struct error *err)
 {
     do {
@@ -125,7 +135,7 @@ enum read_result table_next(struct table *table, struct error *err)
             return result;
         while (table->cell_count > 0 && !*table_cell(table, table->cell_count - 1))
             table->cell_count--;
-    } while (table->cell_count == 0 || *table_cell(table, 0) == '#');
+    } while (table->cell_count == 0 || is_comment(table));
 
     if (table->cell_count <= table->column_count)
         return READ_ONE;
@@ -139,6 +149,20 @@ const char *table_cell(const struct table *table, int column)
     return column >= 0 && column < table->cell_count ? table->text + table->starts[column] : "";
 }
 
+/* Where commas also part the cells, a quoted "1,070" more likely has its thousands grouped. */
+static bool is_decimal_comma(struct table *table, const char *cell, const char *comma)
+{
+    return csv_get_delim(&table->parser) != ',' || table->decimal_mark == ',' ||
+           strlen(comma + 1) != 3 || cell[*cell == '-'] == '0';
+}
+
+static bool has_only_digits_and_marks(const char *cell)
+{
+    static const char digits_and_marks[] = "+-0123456789.,' \xc2\xa0\xe2\x80\xaf";
+    return !cell[strspn(cell, digits_and_marks)] && strpbrk(cell, "0123456789") &&
+           !strpbrk(cell + 1, "+-");
+}
+
 bool table_number(struct table *table, int column, double *value, struct error *err)
 {
     static const char *const no_value[] = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"};
@@ -146,7 +170,7 @@ bool table_number(struct table *table, int column, double *value, struct error *
     const char *mark = strpbrk(cell, ".,");
     char pointed[NUMBER_TEXT_SIZE];
     const char *digits = cell;
-    if (mark && *mark == ',' && csv_get_delim(&table->parser) != ',' &&
+    if (mark && *mark == ',' && is_decimal_comma(table, cell, mark) &&
         snprintf(pointed, sizeof pointed, "%s", cell) < (int)sizeof pointed) {
         pointed[mark - cell] = '.';
         digits = pointed;
@@ -154,7 +178,10 @@ bool table_number(struct table *table, int column, double *value, struct error *
     if (!text_to_number(digits, value)) {
         *value = NAN;
         return text_find(cell, no_value, COUNT_OF(no_value)) >= 0 ||
-               refuse(err, "\"%s\" is not a number", cell);
+               refuse(err, "\"%s\" is not a number%s", cell,
+                      has_only_digits_and_marks(cell)
+                          ? "; save the file without thousands separators"
+                          : "");
     }
     /* Where both marks appear, one of them groups thousands, and 1.000 could be either. */
     if (mark && table->decimal_mark && *mark != table->decimal_mark)

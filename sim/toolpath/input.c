@@ -125,7 +125,7 @@ static bool follow_samples(struct path *path, const struct sample *before,
 const struct path *input_path(struct input_file *input, struct error *err)
 {
     struct path *path = &input->path;
-    struct sample before;
+    struct sample before = {0};
     struct row row;
     enum read_result result = input->is_run ? READ_ONE : READ_END;
     while (result == READ_ONE && (result = run_next(&input->run, &row, err)) == READ_ONE) {
