@@ -95,7 +95,7 @@ static void print_as_json(FILE *file, const struct score scores[OUTPUT_COUNT])
     print_json(file, all);
 }
 
-void print_scores(FILE *file, const struct score scores[OUTPUT_COUNT], bool as_json)
+void print_scores(FILE *file, const struct score *scores, bool as_json)
 {
     if (as_json) {
         print_as_json(file, scores);

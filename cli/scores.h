@@ -9,4 +9,5 @@
 bool score_runs(const struct model *model, const struct job *job, char *const *paths, int count,
                 int threads, struct score scores[OUTPUT_COUNT], struct error *err);
 
-void print_scores(FILE *file, const struct score scores[OUTPUT_COUNT], bool as_json);
+/* There is a score for each output. */
+void print_scores(FILE *file, const struct score *scores, bool as_json);

@@ -5,6 +5,7 @@ usage: from_pytorch.py gru|lstm|bilstm RUN.csv MODEL.safetensors
 """
 
 import sys
+from typing import Any
 
 import numpy
 import torch
@@ -35,7 +36,7 @@ class Network(torch.nn.Module):  # type: ignore[misc]
 
 def read_run(path: str) -> tuple[torch.Tensor, torch.Tensor]:
     """A tick's inputs are those in force while it ran: the row before's, and zero when dark."""
-    rows = numpy.genfromtxt(path, delimiter=",", names=True)
+    rows: Any = numpy.genfromtxt(path, delimiter=",", names=True)
     inputs, outputs = (
         torch.tensor(numpy.column_stack([rows[name] for name in names]), dtype=torch.float32)
         for names in (INPUTS, OUTPUTS)

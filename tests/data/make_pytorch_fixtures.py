@@ -16,4 +16,5 @@ RUN = HERE / "calculix_600w_5mms.csv"
 for kind in ("gru", "lstm", "bilstm"):
     predicted = train(kind, RUN, HERE / f"pytorch_{kind}.safetensors", steps=100)
     table = numpy.hstack([read_run(RUN)[0], predicted])
-    numpy.savetxt(HERE / f"pytorch_{kind}.csv", table, "%.8g", ",", header=",".join(INPUTS + OUTPUTS), comments="")
+    header = ",".join(INPUTS + OUTPUTS)
+    numpy.savetxt(HERE / f"pytorch_{kind}.csv", table, "%.8g", ",", header=header, comments="")

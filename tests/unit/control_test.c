@@ -102,7 +102,9 @@ TEST(fouling_is_alerted_before_the_loss_is_large)
 {
     for (int is_declared = 0; is_declared < 2; is_declared++) {
         struct bench bench;
-        struct loop *loop = armed_wall(&bench, 16);
+        struct loop *loop = armed_wall(&bench, 1);
+        path_release(&bench.path);
+        bench.path = path_from("G0 Z0.5\nM3 S600\nG1 X350 F300");
         loop->is_armed = false;
         loop->settings = machine_settings_default();
         loop->job.mesh.element_mm = 0.5;
