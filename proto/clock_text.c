@@ -81,7 +81,7 @@ static bool step_open_date(struct clock_reader *reader, const long days[2], cons
     if (reader->has_begun && step != 1 && steps[0] >= 0 && steps[1] >= 0 && steps[0] != steps[1])
         return refuse(err,
                       "\"%s\" could have its day or its month first; give dates as day-first or "
-                      "month-first under [mapping] in the job file",
+                      "month-first under [mapping]",
                       text);
     reader->day_start_s += reader->has_begun ? (double)step * DAY_S : 0;
     memcpy(reader->days, days, sizeof reader->days);

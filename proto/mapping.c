@@ -183,7 +183,7 @@ int mapping_count_essentials(const struct mapping *mapping, const char *const *n
 static bool bind_one(const struct mapping *mapping, int signal, const struct columns *columns,
                      bool is_needed, struct binding *binding, struct error *err)
 {
-    static const char advice[] = "under [mapping] in the job file";
+    static const char advice[] = "under [mapping]";
     const char *name = signal_quantity(signal)->name;
     struct match match = find(mapping, signal, columns);
     bool has_unit =

@@ -1,7 +1,11 @@
 #include "proto/wire/client.h"
 
+#include <linux/sockios.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "proto/base/clock.h"
 #include "proto/wire/keys.h"
@@ -43,6 +47,19 @@ static bool connect_to(const struct client *client, void *socket, const char *en
     return socket_connect(socket, endpoint, err);
 }
 
+/* Over ipc://, a busy receiver discards what it has not yet read when the sender hangs up. */
+static void hang_up_once_read(struct client *client)
+{
+    int unread = 0;
+    for (double until_s = host_now_s() + 6 * patience_s(client);
+         ioctl(client->connection, SIOCOUTQ, &unread) == 0 && unread > 0 &&
+         host_now_s() < until_s &&
+         poll(&(struct pollfd){client->connection, POLLRDHUP}, 1, 1) == 0;)
+        continue;
+    close(client->connection);
+    client->connection = 0;
+}
+
 void client_release(struct client *client)
 {
     if (client->telemetry)
@@ -53,6 +70,8 @@ void client_release(struct client *client)
         zmq_close(client->subscription);
     while (client->context && zmq_ctx_term(client->context) < 0 && errno == EINTR)
         continue;
+    if (client->connection > 0)
+        hang_up_once_read(client);
     client->context = client->telemetry = client->subscription = client->handshakes = NULL;
 }
 
@@ -63,12 +82,15 @@ static bool nobody_at(const char *endpoint, struct error *err)
 }
 
 /* An XPUB socket reads a 1 when the daemon subscribes, and a 0 when it goes. */
-static bool read_subscription(void *socket, bool *is_subscribed)
+static void read_subscription(struct client *client, bool *is_subscribed)
 {
-    unsigned char first = 0;
-    bool has_read = zmq_recv(socket, &first, 1, ZMQ_DONTWAIT) > 0;
-    *is_subscribed = has_read ? first == 1 : *is_subscribed;
-    return has_read;
+    zmq_msg_t message;
+    zmq_msg_init(&message);
+    if (zmq_msg_recv(&message, client->telemetry, ZMQ_DONTWAIT) > 0)
+        *is_subscribed = *(const char *)zmq_msg_data(&message) == 1;
+    if (*is_subscribed && client->connection == 0)
+        client->connection = dup(zmq_msg_get(&message, ZMQ_SRCFD));
+    zmq_msg_close(&message);
 }
 
 bool client_open_telemetry(struct client *client, struct error *err)
@@ -86,7 +108,7 @@ bool client_open_telemetry(struct client *client, struct error *err)
     for (double until_s = host_now_s() + patience_s(client);
          !is_subscribed && host_now_s() < until_s;)
         if (socket_wait(socket, until_s - host_now_s()))
-            read_subscription(socket, &is_subscribed);
+            read_subscription(client, &is_subscribed);
     return is_subscribed || nobody_at(endpoint, err);
 }
 
@@ -94,7 +116,7 @@ static bool check_daemon_stays(struct client *client, struct error *err)
 {
     bool is_subscribed = true;
     if (!client->is_lossy)
-        read_subscription(client->telemetry, &is_subscribed);
+        read_subscription(client, &is_subscribed);
     return is_subscribed || fail(err, "the daemon at %s has gone",
                                  or_default(client->telemetry_endpoint, DEFAULT_TELEMETRY));
 }

@@ -11,6 +11,7 @@ struct client {
     double patience_s;                 /* for the daemon to appear or answer; 0 is the default */
     bool is_lossy; /* for a live source: it never waits, and outlasts a restart of the daemon */
     void *context, *telemetry, *subscription, *handshakes;
+    int connection; /* our own hold on the telemetry's, so that we choose when it closes */
 };
 
 void client_release(struct client *client);
