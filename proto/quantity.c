@@ -26,22 +26,12 @@ const struct quantity output_quantities[OUTPUT_COUNT] = {OUTPUTS(AS_OUTPUT)};
 const struct quantity reading_quantities[READING_COUNT] = {
     OUTPUTS(AS_READING){"programmed_power_w", 3, {0, 1e5}, true}};
 
-static int find(const struct quantity *quantities, int count, const char *name)
-{
-    for (int i = 0; i < count; i++)
-        if (strcasecmp(quantities[i].name, name) == 0)
-            return i;
-    return -1;
-}
-
-int input_named(const char *name)
-{
-    return find(input_quantities, INPUT_COUNT, name);
-}
-
 int output_named(const char *name)
 {
-    return find(output_quantities, OUTPUT_COUNT, name);
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (strcasecmp(output_quantities[i].name, name) == 0)
+            return i;
+    return -1;
 }
 
 bool quantity_check(const struct quantity *quantity, double value, struct error *err)

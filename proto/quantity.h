@@ -38,7 +38,6 @@ extern const struct quantity output_quantities[OUTPUT_COUNT];
 extern const struct quantity reading_quantities[READING_COUNT];
 
 /* By name, in any letter case; -1 if there is none. */
-int input_named(const char *name);
 int output_named(const char *name);
 
 /* NAN stands for a value that was not given. */

@@ -32,13 +32,13 @@ void svg_end(FILE *file)
     fputs("</svg>\n", file);
 }
 
-double chart_x(const struct chart *chart, double x)
+static double chart_x(const struct chart *chart, double x)
 {
     return chart->left + LEFT +
            (x - chart->x.low) / (chart->x.high - chart->x.low) * (chart->width - LEFT - RIGHT);
 }
 
-double chart_y(const struct chart *chart, double y)
+static double chart_y(const struct chart *chart, double y)
 {
     return chart->top + TOP +
            (chart->y.high - y) / (chart->y.high - chart->y.low) * (chart->height - TOP - BOTTOM);

@@ -21,9 +21,6 @@ void svg_end(FILE *file);
 /* Widens the ranges a little, and draws the axes. */
 void chart_begin(struct chart *chart, const char *title, const char *x_label, const char *y_label);
 
-double chart_x(const struct chart *chart, double x);
-double chart_y(const struct chart *chart, double y);
-
 void chart_dot(const struct chart *chart, double x, double y, double radius, const char *colour);
 
 /* A line breaks at a NAN. `stride` is in doubles. */

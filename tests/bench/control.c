@@ -101,7 +101,7 @@ static void draw(const struct contest *contest, const char *path)
     FILE *file = fopen(path, "w");
     if (!file)
         return;
-    struct chart chart = {file, {0, 60}, {0.2, 2}, 0, 0, 860, 300};
+    struct chart chart = {file, {0, 60}, {0, 2}, 0, 0, 860, 300};
     svg_begin(file, chart.width, chart.height);
     chart_begin(&chart,
                 "Holding a depth of 1.2 mm on a 14-layer wall, against the finite-element solver",
