@@ -67,7 +67,7 @@ endfunction()
 kernel_set(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   kernel_set(avx2 -mavx2 -mfma)
-  kernel_set(avx512 -mavx512f -mavx512bw -mfma)
+  kernel_set(avx512 -mavx512f -mavx512bw -mavx512vnni -mfma)
 endif()
 
 folder_library(sim sim sim/campaign sim/toolpath)

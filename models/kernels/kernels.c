@@ -8,7 +8,7 @@ extern const struct kernels kernels_avx512, kernels_avx2, kernels_portable;
 const struct kernels *kernels_supported(int index)
 {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") && index-- == 0)
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vnni") && index-- == 0)
         return &kernels_avx512;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && index-- == 0)
         return &kernels_avx2;

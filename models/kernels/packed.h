@@ -64,7 +64,7 @@ INLINE void short_tile(const struct packed_matrix *matrix, ptrdiff_t row, ptrdif
             memcpy(&both, inputs + i * vectors->input_stride + pair, sizeof both);
             UNROLLED
             for (ptrdiff_t v = 0; v < height; v++)
-                sums[i][v] += multiply_pairs(weights[v], both + (int_vector){0});
+                sums[i][v] = add_pair_products(sums[i][v], weights[v], both + (int_vector){0});
         }
     }
     UNROLLED

@@ -13,7 +13,8 @@
 #define vector_max _mm512_max_ps
 #define vector_min _mm512_min_ps
 #define vector_sqrt _mm512_sqrt_ps
-#define multiply_pairs(a, b) ((int_vector)_mm512_madd_epi16((__m512i)(a), (__m512i)(b)))
+#define add_pair_products(sum, a, b) \
+    ((int_vector)_mm512_dpwssd_epi32((__m512i)(sum), (__m512i)(a), (__m512i)(b)))
 #elif defined(__AVX2__)
 #include <immintrin.h>
 #define KERNEL_SET kernels_avx2
@@ -22,7 +23,8 @@
 #define vector_max _mm256_max_ps
 #define vector_min _mm256_min_ps
 #define vector_sqrt _mm256_sqrt_ps
-#define multiply_pairs(a, b) ((int_vector)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
+#define add_pair_products(sum, a, b) \
+    ((sum) + (int_vector)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
 #else
 #define KERNEL_SET kernels_portable
 #define KERNEL_SET_NAME "portable"
@@ -32,15 +34,17 @@
 #define vector_max vmaxq_f32
 #define vector_min vminq_f32
 #define vector_sqrt vsqrtq_f32
-#define multiply_pairs(a, b)                                                                       \
-    ((int_vector)vpaddq_s32(vmull_s16(vget_low_s16((int16x8_t)(a)), vget_low_s16((int16x8_t)(b))), \
+#define add_pair_products(sum, a, b)                                                               \
+    ((sum) +                                                                                       \
+     (int_vector)vpaddq_s32(vmull_s16(vget_low_s16((int16x8_t)(a)), vget_low_s16((int16x8_t)(b))), \
                             vmull_high_s16((int16x8_t)(a), (int16x8_t)(b))))
 #else
 #include <emmintrin.h>
 #define vector_max _mm_max_ps
 #define vector_min _mm_min_ps
 #define vector_sqrt _mm_sqrt_ps
-#define multiply_pairs(a, b) ((int_vector)_mm_madd_epi16((__m128i)(a), (__m128i)(b)))
+#define add_pair_products(sum, a, b) \
+    ((sum) + (int_vector)_mm_madd_epi16((__m128i)(a), (__m128i)(b)))
 #endif
 #endif
 
