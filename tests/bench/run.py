@@ -4,6 +4,7 @@ import sys
 import tempfile
 from contextlib import chdir
 
+import accuracy
 import loop
 import models
 import scaling
@@ -22,6 +23,8 @@ BENCHMARKS = {
     "disturbed": service.disturbed,
     "scaling": scaling.tenfold,
     "startup": scaling.startup,
+    "unseen": accuracy.unseen,
+    "drift": accuracy.drift,
     "control": loop.control,
     "alerts": loop.alerts,
 }
