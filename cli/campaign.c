@@ -38,13 +38,8 @@ bool command_campaign(int argc, char **argv, struct error *err)
          "random: shapes to train on (the default); unseen: other shapes, to test on; paper: the "
          "27 runs of the paper",
          option_choice, &design, .words = design_names},
-        {"builds",
-         'n',
-         "COUNT",
-         "How many random builds (100)",
-         option_count,
-         &plan.builds,
-         {1, 1e5}},
+        {"builds", 'n', "COUNT", "How many random builds (100)", option_count, &plan.builds,
+         ALLOWING(1, 1e5)},
         PLAN_OPTIONS(plan),
         THREADS_OPTION(&threads),
         {0}};

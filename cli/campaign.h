@@ -4,13 +4,15 @@
 #include "cli/command.h"
 #include "sim/campaign/campaign.h"
 
-#define PLAN_OPTIONS(plan)                                                                        \
-    {"power",         0,       "LOW:HIGH", "Watts that the builds span (150:1200)", option_range, \
-     &(plan).power_w, {2, 3e4}},                                                                  \
-        {"speed",      0,                                                                         \
-         "LOW:HIGH",   "mm/s that the builds span (2:15)",                                        \
-         option_range, &(plan).speed_mm_s,                                                        \
-         {0.1, 200}},                                                                             \
+#define PLAN_OPTIONS(plan)                                      \
+    {"power",         0,                                        \
+     "LOW:HIGH",      "Watts that the builds span (150:1200)",  \
+     option_range,    &(plan).power_w,                          \
+     ALLOWING(2, 3e4)},                                         \
+        {"speed",           0,                                  \
+         "LOW:HIGH",        "mm/s that the builds span (2:15)", \
+         option_range,      &(plan).speed_mm_s,                 \
+         ALLOWING(0.1, 200)},                                   \
         SEED_OPTION(&(plan).seed)
 
 struct plan default_plan(void);

@@ -50,16 +50,11 @@ bool dispatch(const struct subcommand *list, const char *about, const char *exam
 #define SEED_OPTION(target)                                                                   \
     {                                                                                         \
         "seed", 0, "NUMBER", "The same seed gives the same result (1)", option_count, target, \
-        {                                                                                     \
-            0, 2e9                                                                            \
-        }                                                                                     \
+            ALLOWING(0, 2e9)                                                                  \
     }
-#define THREADS_OPTION(target)                                             \
-    {                                                                      \
-        "threads", 0, "COUNT", "Cores to use (all)", option_count, target, \
-        {                                                                  \
-            1, 1024                                                        \
-        }                                                                  \
+#define THREADS_OPTION(target)                                                               \
+    {                                                                                        \
+        "threads", 0, "COUNT", "Cores to use (all)", option_count, target, ALLOWING(1, 1024) \
     }
 
 /* With no path, the default job. */

@@ -14,10 +14,7 @@
      wanted},                                                                                      \
     {                                                                                              \
         "every", 0, "SECONDS", "Of the machine's time, between compared lines (1)", option_number, \
-            period_s,                                                                              \
-        {                                                                                          \
-            0, 1e6                                                                                 \
-        }                                                                                          \
+            period_s, ALLOWING(0, 1e6)                                                             \
     }
 
 /* Start it as {period_s}. Rows are numbered from 0, as their seq is. */

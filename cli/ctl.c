@@ -108,13 +108,8 @@ bool command_ctl(int argc, char **argv, struct error *err)
         KEY_OPTIONS(client),
         {"job", 'j', "FILE", "For load: the next build's job", option_text, &job_path},
         {"toolpath", 0, "FILE", "For load: its path, to look ahead on", option_text, &toolpath},
-        {"timeout",
-         0,
-         "SECONDS",
-         "To wait for an answer (5)",
-         option_number,
-         &client.patience_s,
-         {0.01, 3600}},
+        {"timeout", 0, "SECONDS", "To wait for an answer (5)", option_number, &client.patience_s,
+         ALLOWING(0.01, 3600)},
         JSON_OPTION(&as_json),
         {0}};
     struct operands words = options_parse(

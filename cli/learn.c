@@ -35,17 +35,18 @@ bool command_learn(int argc, char **argv, struct error *err)
     bool as_json = false;
     int threads = crew_cores();
     plan.builds = 300;
-    const struct option_spec options[] = {
-        JOB_OPTION(&job_path),
-        MODEL_OUTPUT_OPTION(&model_path),
-        {"runs", 0, "FOLDER", "Where the runs are kept (the model's name with .runs)", option_text,
-         &folder},
-        {"builds", 'n', "COUNT", "Builds to train on (300)", option_count, &plan.builds, {2, 1e5}},
-        PLAN_OPTIONS(plan),
-        FIT_OPTIONS(request),
-        JSON_OPTION(&as_json),
-        THREADS_OPTION(&threads),
-        {0}};
+    const struct option_spec options[] = {JOB_OPTION(&job_path),
+                                          MODEL_OUTPUT_OPTION(&model_path),
+                                          {"runs", 0, "FOLDER",
+                                           "Where the runs are kept (the model's name with .runs)",
+                                           option_text, &folder},
+                                          {"builds", 'n', "COUNT", "Builds to train on (300)",
+                                           option_count, &plan.builds, ALLOWING(2, 1e5)},
+                                          PLAN_OPTIONS(plan),
+                                          FIT_OPTIONS(request),
+                                          JSON_OPTION(&as_json),
+                                          THREADS_OPTION(&threads),
+                                          {0}};
     options_parse(&(struct usage){NULL,
                                   "Make a model for a job: simulate random builds, train on them, "
                                   "and score the model on builds of other shapes. Run it again to "

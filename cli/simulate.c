@@ -58,13 +58,8 @@ bool command_simulate(int argc, char **argv, struct error *err)
         THREADS_OPTION(&request.threads),
         {"snapshots", 0, "FOLDER", "Save temperature fields for ParaView", option_text,
          &request.snapshots.folder},
-        {"snapshot-every",
-         0,
-         "SECONDS",
-         "Time between snapshots (1)",
-         option_number,
-         &request.snapshot_period_s,
-         {TICK_S, 1e7}},
+        {"snapshot-every", 0, "SECONDS", "Time between snapshots (1)", option_number,
+         &request.snapshot_period_s, ALLOWING(TICK_S, 1e7)},
         {"energy", 0, NULL, "Report the energy balance", option_flag, &request.wants_energy},
         {0}};
     struct operands operands = options_parse(

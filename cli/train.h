@@ -27,13 +27,10 @@ option_reader option_choices;
          "What a Bi-LSTM sees (10)",                                                                 \
          option_count,                                                                               \
          &(request).window,                                                                          \
-         {1, LONGEST_WINDOW}},                                                                       \
+         ALLOWING(1, LONGEST_WINDOW)},                                                               \
     {                                                                                                \
         "epochs", 0, "COUNT", "At most (30); 0 keeps the linear fit alone", option_count,            \
-            &(request).training.epochs,                                                              \
-        {                                                                                            \
-            0, 1e6                                                                                   \
-        }                                                                                            \
+            &(request).training.epochs, ALLOWING(0, 1e6)                                             \
     }
 
 /* Trains on runs and saves the model, which the caller destroys. NULL on failure. */

@@ -12,11 +12,15 @@ const struct quantity input_quantities[INPUT_COUNT] = {
     [WIRE_FEED_MM_S] = {"wire_feed_mm_s", 4, {0, 1e4}, true},
 };
 
-#define OUTPUTS(X)                                                                   \
-    X("peak_temp_c", 2, -273.15, 1e6)                                                \
-    X("length_mm", 4, 0, 1e4)                                                        \
-    X("width_mm", 4, 0, 1e4) X("depth_mm", 4, 0, 1e4) X("bead_height_mm", 4, 0, 1e4) \
-        X("bead_width_mm", 4, 0, 1e4)
+// clang-format off
+#define OUTPUTS(X)                    \
+    X("peak_temp_c", 2, -273.15, 1e6) \
+    X("length_mm", 4, 0, 1e4)         \
+    X("width_mm", 4, 0, 1e4)          \
+    X("depth_mm", 4, 0, 1e4)          \
+    X("bead_height_mm", 4, 0, 1e4)    \
+    X("bead_width_mm", 4, 0, 1e4)
+// clang-format on
 #define AS_OUTPUT(name, decimals, low, high) {name, decimals, {low, high}, true},
 /* A sensor may say anything. It is judged by its declared range, and never costs the sample. */
 #define AS_READING(name, decimals, low, high) \

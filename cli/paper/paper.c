@@ -153,13 +153,9 @@ bool command_paper(int argc, char **argv, struct error *err)
     const struct option_spec options[] = {
         {"output", 'o', "FOLDER", "For the runs and the plot (paper)", option_text,
          &campaign.folder},
-        {"epochs",
-         0,
-         "COUNT",
+        {"epochs", 0, "COUNT",
          "Fewer than the paper's 100, and XGBoost's rounds in proportion, for a quick look",
-         option_count,
-         &epochs,
-         {1, 1000}},
+         option_count, &epochs, ALLOWING(1, 1000)},
         JSON_OPTION(&as_json),
         {0}};
     options_parse(

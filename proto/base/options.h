@@ -20,6 +20,8 @@ struct option_spec {
     const char *const *words; /* of a choice; the list ends with NULL */
 };
 
+#define ALLOWING(low, high) .allowed = {low, high}
+
 /* Their targets are bool, const char *, double, int, struct range, and an int for the word. */
 option_reader option_flag, option_text, option_number, option_count, option_range, option_choice;
 
