@@ -1,23 +1,41 @@
+#include <string.h>
+
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/settings.h"
 #include "daemon/control/planner.h"
 #include "proto/files/disk.h"
+#include "sim/toolpath/gcode_editor.h"
 #include "sim/toolpath/gcode_writer.h"
 
-static bool plan(const struct planning *planning, const char *output_path, struct error *err)
+static bool write_plan(FILE *file, const struct input_file *input, const struct path *planned,
+                       const struct dialect *dialect, struct error *err)
+{
+    return strcmp(input->format, "G-code") == 0
+               ? gcode_edit(file, input->lines.name, planned, dialect, err)
+               : gcode_write(file, planned, dialect, err);
+}
+
+static bool plan(const struct planning *planning, const struct input_file *input,
+                 const char *output_path, struct error *err)
 {
     struct path planned = {0};
     struct output_file output;
-    double missed_s = 0;
-    bool ok = plan_power(planning, &planned, &missed_s, err);
+    struct shortfall shortfall = {0};
+    bool ok = plan_power(planning, &planned, &shortfall, err);
     progress_end(planning->context);
     ok = ok && output_open(&output, output_path, err) &&
-         output_close(&output, gcode_write(output.stream, &planned, &planning->job->toolpath, err),
+         output_close(&output,
+                      write_plan(output.stream, input, &planned, &planning->job->toolpath, err),
                       err);
-    if (ok && missed_s > 0)
-        remark("for %.1f of its %.1f lit seconds, no allowed power meets the targets", missed_s,
-               path_summarise(&planned).on_time_s);
+    double lit_s = path_summarise(&planned).on_time_s;
+    if (ok && shortfall.missed_s > 0)
+        remark("for %.1f of its %.1f lit seconds, no allowed power meets the targets",
+               shortfall.missed_s, lit_s);
+    if (ok && shortfall.out_of_range_s > 0)
+        remark("for %.1f of its %.1f lit seconds, the path is outside what the model was trained "
+               "on; the power there cannot be trusted, and is not raised",
+               shortfall.out_of_range_s, lit_s);
     path_release(&planned);
     return ok;
 }
@@ -51,7 +69,8 @@ bool command_plan(int argc, char **argv, struct error *err)
     struct planning planning = {model, &job, &settings, NULL, progress_show, &progress};
     bool ok = model && model_read_job(model, job_path, &job, err) &&
               open_input(&input, operands.at[0], &job, err) &&
-              (planning.path = input_path(&input, err)) && plan(&planning, output_path, err);
+              (planning.path = input_path(&input, err)) &&
+              plan(&planning, &input, output_path, err);
     input_close(&input);
     model_destroy(model);
     return ok;

@@ -99,12 +99,19 @@ void machine_note_recovery(struct machine *machine, double host_s)
     governor_restart(&machine->governor);
 }
 
+static bool is_steerable(const struct machine *machine)
+{
+    const struct sample *latest = &machine->now.latest;
+    return governor_may_steer(machine->setup.model,
+                              fmin(latest->input[POWER_W], latest->reading[PROGRAMMED_POWER_W]));
+}
+
 static bool search_is_due(const struct machine *machine)
 {
     return machine->now.has_prediction && !machine->is_searching &&
            machine_settings_have_target(&machine->settings) &&
            governor_wants_search(&machine->governor, &machine->now.prediction) &&
-           machine->now.latest.input[POWER_W] > 0;
+           is_steerable(machine);
 }
 
 /* The machine's latest sample, with the speed that the twin derived if it gave none. */
@@ -124,7 +131,8 @@ static bool take_aim(const struct machine *machine, struct aim *aim)
     now.input[T_S] = machine->now.prediction.row.sample.input[T_S];
     return governor_check(&machine->settings, machine->setup.model, &unused) &&
            governor_aim(&machine->governor, &machine->settings, machine->setup.model,
-                        calibration_scale(&machine->now.calibration), &now, aim, &unused);
+                        calibration_scale(&machine->now.calibration), &now, aim, &unused) &&
+           governor_restrain(aim, machine->now.prediction.quality, now.input[POWER_W]);
 }
 
 static void start_search(struct machine *machine, const struct aim *aim)
@@ -175,7 +183,8 @@ void machine_finish_search(struct machine *machine, struct search *search)
         return;
     }
     machine_abandon_search(machine, search);
-    if (governor_accept(&machine->governor, search->epoch, &machine->now.prediction,
+    if (is_steerable(machine) &&
+        governor_accept(&machine->governor, search->epoch, &machine->now.prediction,
                         &search->result, &machine->panel))
         publish(machine, (struct event){TOPIC_SETPOINT, .setpoint = &search->result});
 }

@@ -98,6 +98,13 @@ static bool features_are_known(const struct model *model, const float *features)
     return true;
 }
 
+/* No training build has its beam inside the substrate, but a wrong z_mm in a job puts it there. */
+static bool is_buried(const struct observer *observer, const struct tick *tick)
+{
+    return observer->field && tick->stroke.to.z < field_anchor_mm(observer->field).z -
+                                                      observer->job->beam.depth_mm / 4;
+}
+
 static enum quality quality_of(const struct twin *twin, const struct tick *tick)
 {
     double power_w = tick->end.input[POWER_W];
@@ -111,7 +118,8 @@ static void step_once(struct twin *twin, const struct observation *seen, double 
                       double *half_width)
 {
     bool is_known =
-        seen->tick.stroke.power_w == 0 || features_are_known(twin->model, seen->features);
+        seen->tick.stroke.power_w == 0 || (features_are_known(twin->model, seen->features) &&
+                                           !is_buried(&twin->observer, &seen->tick));
     twin->ticks_out_of_range =
         is_known ? 0 : (int)lesser(twin->ticks_out_of_range + 1, TICKS_PER_S);
     if (!seen->is_resting) {

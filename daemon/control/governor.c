@@ -55,6 +55,11 @@ void governor_watch(struct governor *governor, const struct prediction *predicti
         governor->unserved_s);
 }
 
+bool governor_may_steer(const struct model *model, double programmed_w)
+{
+    return programmed_w > greater(0, model_setting_range(model, POWER_W).low / 2);
+}
+
 bool governor_wants_search(const struct governor *governor, const struct prediction *prediction)
 {
     const double *input = prediction->row.sample.input;
@@ -108,6 +113,15 @@ bool governor_aim(const struct governor *governor, const struct machine_settings
                                            clamp(from + step, allowed.low, allowed.high)};
     }
     return true;
+}
+
+bool governor_restrain(struct aim *aim, enum quality quality, double highest_w)
+{
+    if (quality == QUALITY_GOOD)
+        return true;
+    aim->allowed[0].high = lesser(aim->allowed[0].high, highest_w);
+    aim->reachable[0].high = lesser(aim->reachable[0].high, highest_w);
+    return aim->reachable[0].low <= aim->reachable[0].high;
 }
 
 bool governor_check(const struct machine_settings *settings, const struct model *model,

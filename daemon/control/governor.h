@@ -28,6 +28,9 @@ void governor_disarm(struct governor *governor, struct panel *panel, const char 
 void governor_watch(struct governor *governor, const struct prediction *prediction,
                     struct panel *panel);
 
+/* A power far below the model's range is a pilot or standby beam, which must stay as it is. */
+bool governor_may_steer(const struct model *model, double programmed_w);
+
 bool governor_wants_search(const struct governor *governor, const struct prediction *prediction);
 
 /* Whether a model can work with these targets and bounds. */
@@ -38,6 +41,9 @@ bool governor_check(const struct machine_settings *settings, const struct model 
 bool governor_aim(const struct governor *governor, const struct machine_settings *settings,
                   const struct model *model, double power_scale, const struct sample *now,
                   struct aim *aim, struct error *err);
+
+/* A prediction that cannot be trusted is no ground for more power. False if that leaves none. */
+bool governor_restrain(struct aim *aim, enum quality quality, double highest_w);
 
 /* Completes a search's result, and says whether it may be published. */
 bool governor_accept(struct governor *governor, unsigned epoch, const struct prediction *latest,

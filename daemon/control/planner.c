@@ -9,37 +9,43 @@ struct planner {
     struct situation situation;
     struct governor governor;
     struct path_cursor cursor;
+    enum quality quality; /* of the last lit tick */
 };
 
-static bool choose_power(struct planner *planner, const struct sample *now, struct error *err)
+static bool choose_power(struct planner *planner, const struct sample *now, double programmed_w,
+                         struct error *err)
 {
     struct aim aim;
     struct governor *governor = &planner->governor;
     if (!governor_aim(governor, &planner->settings, planner->planning->model, 1, now, &aim, err))
         return false;
+    governor_restrain(&aim, planner->quality, greater(programmed_w, aim.reachable[0].low));
     planner->situation.now = *now;
     planner->situation.horizon_ticks = aim_horizon_ticks(&aim);
     course_along_path(&planner->situation.course, planner->cursor);
     optimise(&planner->situation, &aim, &governor->latest);
-    governor->latest.setting[0] =
-        clamp(round(governor->latest.setting[0]), aim.reachable[0].low, aim.reachable[0].high);
+    /* Whole watts, wherever the limits leave room for one. */
+    struct range whole = {ceil(aim.reachable[0].low), floor(aim.reachable[0].high)};
+    double *power_w = &governor->latest.setting[0];
+    *power_w = whole.low <= whole.high ? clamp(round(*power_w), whole.low, whole.high) : *power_w;
     governor->latest.t_s = now->input[T_S];
     governor->has_setpoint = true;
     return true;
 }
 
 /* Copies the path up to a time, ending a move only at the path's own corners and at that time. */
-static void copy_until(struct path_cursor *copied, double until_s, double power_w,
-                       struct path *planned)
+static void copy_until(const struct model *model, struct path_cursor *copied, double until_s,
+                       double power_w, struct path *planned)
 {
     for (struct stroke stroke; path_next_stroke(copied, until_s, &stroke);) {
         if (vec3_distance(path_end(planned).at, stroke.from) > 1e-6 || planned->count == 0)
             path_move(planned, stroke.from, 0, 0);
-        path_move(planned, stroke.to, stroke.duration_s, stroke.power_w > 0 ? power_w : 0);
+        path_move(planned, stroke.to, stroke.duration_s,
+                  governor_may_steer(model, stroke.power_w) ? power_w : stroke.power_w);
     }
 }
 
-static bool plan_ticks(struct planner *planner, struct path *planned, double *missed_s,
+static bool plan_ticks(struct planner *planner, struct path *planned, struct shortfall *shortfall,
                        struct error *err)
 {
     const struct planning *planning = planner->planning;
@@ -50,28 +56,33 @@ static bool plan_ticks(struct planner *planner, struct path *planned, double *mi
     for (long tick = 0; tick < ticks; tick++) {
         path_skip_to(&planner->cursor, tick_time_s(tick));
         struct sample sample = path_sample(&planner->cursor);
-        bool is_lit = sample.input[POWER_W] > 0;
-        sample.input[POWER_W] = is_lit ? power_w : 0;
-        if (is_lit && (!planner->governor.has_setpoint ||
-                       sample.input[T_S] - chosen->t_s > SEARCH_PERIOD_S - 1e-4)) {
+        double programmed_w = sample.input[POWER_W];
+        bool is_steered = governor_may_steer(planning->model, programmed_w);
+        sample.input[POWER_W] = is_steered ? power_w : programmed_w;
+        if (is_steered && (!planner->governor.has_setpoint ||
+                           sample.input[T_S] - chosen->t_s > SEARCH_PERIOD_S - 1e-4)) {
             bool is_first = !planner->governor.has_setpoint;
-            if (!choose_power(planner, &sample, err))
+            if (!choose_power(planner, &sample, programmed_w, err))
                 return false;
             if (!is_first && chosen->setting[0] != power_w)
-                copy_until(&copied, planner->cursor.t_s, power_w, planned);
+                copy_until(planning->model, &copied, planner->cursor.t_s, power_w, planned);
             power_w = sample.input[POWER_W] = chosen->setting[0];
         }
-        struct prediction unused;
-        if (twin_step(planner->twin, &sample, &unused, err) == TWIN_REFUSED)
+        struct prediction prediction = {0};
+        if (twin_step(planner->twin, &sample, &prediction, err) == TWIN_REFUSED)
             return false;
-        *missed_s += is_lit && !chosen->is_feasible ? TICK_S : 0;
+        if (is_steered) {
+            planner->quality = prediction.quality;
+            shortfall->missed_s += chosen->is_feasible ? 0 : TICK_S;
+            shortfall->out_of_range_s += prediction.quality == QUALITY_GOOD ? 0 : TICK_S;
+        }
         planning->progress(planning->context, (double)tick, (double)ticks);
     }
-    copy_until(&copied, path_end(planning->path).t_s, power_w, planned);
+    copy_until(planning->model, &copied, path_end(planning->path).t_s, power_w, planned);
     return true;
 }
 
-bool plan_power(const struct planning *planning, struct path *planned, double *missed_s,
+bool plan_power(const struct planning *planning, struct path *planned, struct shortfall *shortfall,
                 struct error *err)
 {
     struct planner planner = {
@@ -82,10 +93,12 @@ bool plan_power(const struct planning *planning, struct path *planned, double *m
         .cursor = {planning->path},
     };
     planner.settings.feed_follows_speed = false;
+    struct range *bounds_w = &planner.settings.bounds[0];
+    bounds_w->high = fmin(bounds_w->high, planning->job->toolpath.full_power_w);
     planner.situation =
         (struct situation){planner.twin, twin_create(planning->model, planning->job)};
-    bool ok = governor_check(planning->settings, planning->model, err) &&
-              plan_ticks(&planner, planned, missed_s, err);
+    bool ok = governor_check(&planner.settings, planning->model, err) &&
+              plan_ticks(&planner, planned, shortfall, err);
     twin_destroy(planner.twin);
     twin_destroy(planner.situation.scratch);
     return ok;

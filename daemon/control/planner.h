@@ -14,7 +14,11 @@ struct planning {
     void *context;
 };
 
-/* The planned path has the same moves at the same times, cut wherever the power changes.
- * `missed_s` is the lit time for which the targets are out of reach. */
-bool plan_power(const struct planning *planning, struct path *planned, double *missed_s,
+/* Lit time that the plan cannot vouch for. */
+struct shortfall {
+    double missed_s, out_of_range_s;
+};
+
+/* The planned path has the same moves at the same times, cut wherever the power changes. */
+bool plan_power(const struct planning *planning, struct path *planned, struct shortfall *shortfall,
                 struct error *err);

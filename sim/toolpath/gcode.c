@@ -40,7 +40,7 @@ struct machine {
     struct codes ignored;
     struct path *path;
     enum code motion, plane;
-    bool relative, absolute_centres, has_moved, has_ended;
+    bool relative, absolute_centres, has_moved, block_has_moved, has_ended;
     double unit_mm, feed_mm_s;
     struct vec3 origin; /* where G92 has put the program's zero */
 };
@@ -231,7 +231,7 @@ static bool move(struct machine *machine, const struct block *block, struct erro
     struct vec3 to = place_of(machine, words, machine->relative);
     double distance_mm = vec3_distance(path_end(machine->path).at, to);
     bool is_first = !machine->has_moved;
-    machine->has_moved = true;
+    machine->has_moved = machine->block_has_moved = true;
     if (machine->motion == RAPID) {
         double rapid_mm_s = machine->dialect->rapid_mm_s;
         double speed_mm_s = isnan(rapid_mm_s) ? machine->feed_mm_s : rapid_mm_s;
@@ -290,8 +290,19 @@ static bool obey_block(struct machine *machine, const struct block *block, struc
     }
 }
 
+static void tell(struct gcode_listener listener, const struct machine *machine, const char *text,
+                 const struct block *block, struct vec3 from)
+{
+    if (listener.hear)
+        listener.hear(listener.context,
+                      &(struct gcode_step){text, block, &machine->laser, machine->block_has_moved,
+                                           machine->relative, machine->motion / 10, from,
+                                           machine->origin, machine->unit_mm,
+                                           path_end(machine->path).t_s});
+}
+
 bool gcode_read(struct lines *lines, const struct dialect *dialect, struct path *path,
-                struct error *err)
+                struct gcode_listener listener, struct error *err)
 {
     struct machine machine = {
         .dialect = dialect,
@@ -309,9 +320,13 @@ bool gcode_read(struct lines *lines, const struct dialect *dialect, struct path 
     while (result == READ_ONE && !machine.has_ended &&
            (result = lines_next(lines, err)) == READ_ONE) {
         struct block block;
+        struct vec3 from = path_end(path).at;
+        machine.block_has_moved = false;
         if (!block_parse(lines->text, machine.laser.power_name, &block, err) ||
             !obey_block(&machine, &block, err))
             result = lines_fault(lines, err);
+        else
+            tell(listener, &machine, lines->text, &block, from);
     }
     if (result != READ_FAILED && path_summarise(path).on_time_s == 0)
         return refuse(err,

@@ -71,7 +71,7 @@ static bool read_toolpath(struct input_file *input, enum format format,
                           const struct dialect *dialect, struct error *err)
 {
     if (format == GCODE)
-        return gcode_read(&input->lines, dialect, &input->path, err);
+        return gcode_read(&input->lines, dialect, &input->path, (struct gcode_listener){0}, err);
     if (format == SCAN_PATH)
         return scan_path_read(&input->lines, dialect, &input->path, &input->remark, err);
     return event_series_read(&input->lines, dialect, &input->path, err);

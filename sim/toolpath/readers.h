@@ -4,10 +4,28 @@
 #include "proto/files/job.h"
 #include "proto/files/lines.h"
 #include "proto/path.h"
+#include "sim/toolpath/laser_codes.h"
+
+/* One block that has been obeyed, and the modes that it left. */
+struct gcode_step {
+    const char *text;
+    const struct block *block;
+    const struct laser *laser;
+    bool is_move, is_relative;
+    int motion; /* the number of G0 to G3 */
+    struct vec3 from, origin;
+    double unit_mm, until_s;
+};
+
+/* All zero is nobody. */
+struct gcode_listener {
+    void (*hear)(void *context, const struct gcode_step *step);
+    void *context;
+};
 
 bool gcode_recognises(const char *line);
 bool gcode_read(struct lines *lines, const struct dialect *dialect, struct path *path,
-                struct error *err);
+                struct gcode_listener listener, struct error *err);
 
 bool event_series_recognises(const char *line);
 bool event_series_read(struct lines *lines, const struct dialect *dialect, struct path *path,

@@ -132,7 +132,7 @@ static double planned_rms_mm(const struct model *model, int part)
     loop.settings.target[DEPTH_MM] = 1.2;
     loop.has_no_twin = true;
     if (!plan_power(&(struct planning){model, &loop.job, &loop.settings, &path, ignore_progress},
-                    &planned, &(double){0}, &err))
+                    &planned, &(struct shortfall){0}, &err))
         return NAN;
     return loop_run(&loop).rms_depth_error_mm;
 }

@@ -136,10 +136,11 @@ TEST(a_planned_path_holds_the_depth_open_loop)
     struct bench bench;
     struct loop *loop = armed_wall(&bench, 5);
     struct path planned = {0};
-    double missed_s = 0;
+    struct shortfall shortfall = {0};
     assert_ok(plan_power(
         &(struct planning){bench.model, &loop->job, &loop->settings, &bench.path, ignore_progress},
-        &planned, &missed_s, &err));
+        &planned, &shortfall, &err));
+    assert_near(shortfall.out_of_range_s, 0, 0);
     assert_near(path_summarise(&planned).on_length_mm, 100, 1e-6);
     assert_near(path_end(&planned).t_s, path_end(&bench.path).t_s, 1e-6);
     loop->path = &planned;

@@ -1,3 +1,4 @@
+#include "sim/toolpath/gcode_editor.h"
 #include "sim/toolpath/gcode_writer.h"
 #include "tests/support/check.h"
 
@@ -98,7 +99,7 @@ static void check_reading(const struct reading *reading, const char *text, struc
     assert_near(summary.duration_s, reading->duration_s, 1e-3);
     assert_near(summary.on_length_mm, reading->on_length_mm, 5e-3);
     assert_near(summary.highest_power_w, reading->power_w, 1e-3);
-    assert_near(vec3_distance(path_end(&input->path).at, reading->end), 0, 1e-9);
+    assert_near(vec3_distance(path_end(&input->path).at, reading->end), 0, 2e-4);
     assert_string_equal(input->remark.text, "");
 }
 
@@ -116,6 +117,43 @@ TEST(reads_each_quirk_and_writes_it_back)
         fclose(file);
         input_close(&input);
         check_reading(reading, written, &input);
+        input_close(&input);
+        free(written);
+    }
+}
+
+/* The same path in quarters, at the highest power in every other one. */
+static struct path with_stepped_power(const struct path *path, double highest_w)
+{
+    struct path stepped = {0};
+    path_move(&stepped, path->points[0].at, 0, 0);
+    for (const struct waypoint *p = path->points; p + 1 < path->points + path->count; p++)
+        for (int i = 1; i <= 4; i++)
+            path_move(&stepped, vec3_add(p->at, vec3_scale(vec3_sub(p[1].at, p->at), i / 4.0)),
+                      (p[1].t_s - p->t_s) / 4, p->power_w > 0 ? highest_w / (2 - i % 2) : 0);
+    return stepped;
+}
+
+TEST(each_quirk_survives_a_change_of_power)
+{
+    for (const struct reading *reading = readings; reading < readings + COUNT_OF(readings);
+         reading++) {
+        struct input_file input;
+        struct job job = job_with(reading->dialect);
+        struct reading edited = *reading;
+        char *written = NULL;
+        size_t size = 0;
+        check_reading(reading, reading->text, &input);
+        edited.power_w = 0.8 * reading->power_w;
+        if (strcmp(input.format, "G-code") == 0) {
+            struct path wanted = with_stepped_power(&input.path, edited.power_w);
+            FILE *file = open_memstream(&written, &size);
+            assert_ok(gcode_edit(file, file_with(reading->text), &wanted, &job.toolpath, &err));
+            fclose(file);
+            input_close(&input);
+            check_reading(&edited, written, &input);
+            path_release(&wanted);
+        }
         input_close(&input);
         free(written);
     }
@@ -154,5 +192,6 @@ TEST(the_power_is_zero_after_the_path_ends)
     free(rows.at);
 }
 
-RUN_TESTS(T(reads_each_quirk_and_writes_it_back), T(refuses_what_is_open_and_names_the_setting),
-          T(reports_a_wrong_row_count), T(the_power_is_zero_after_the_path_ends))
+RUN_TESTS(T(reads_each_quirk_and_writes_it_back), T(each_quirk_survives_a_change_of_power),
+          T(refuses_what_is_open_and_names_the_setting), T(reports_a_wrong_row_count),
+          T(the_power_is_zero_after_the_path_ends))

@@ -1,0 +1,9 @@
+/* Changes the power in a G-code program, and keeps all else: its stops, gas, powder and offsets. */
+#pragma once
+
+#include "proto/files/job.h"
+#include "proto/path.h"
+
+/* `wanted` is the program's own path with other powers. A move is cut where the power changes. */
+bool gcode_edit(FILE *file, const char *program, const struct path *wanted,
+                const struct dialect *dialect, struct error *err);
