@@ -11,6 +11,7 @@
 #include "models/regression/bead_table.h"
 #include "proto/base/memory.h"
 #include "proto/files/disk.h"
+#include "sim/toolpath/gcode_editor.h"
 #include "sim/toolpath/input.h"
 
 static struct error err;
@@ -54,8 +55,14 @@ static void fuzz_toolpaths(char *bytes, size_t size)
     struct job job = job_default();
     job.toolpath.unit_mm = 1;
     job.toolpath.full_power_w = size % 2 ? NAN : 2;
-    if (input_open(&input, as_file(bytes, size), &job, &err) && input_path(&input, &err))
+    if (input_open(&input, as_file(bytes, size), &job, &err) && input_path(&input, &err)) {
         path_summarise(&input.path);
+        for (size_t i = 0; i < input.path.count; i += 2)
+            input.path.points[i].power_w /= 2;
+        FILE *nowhere = fopen("/dev/null", "w");
+        gcode_edit(nowhere, input.lines.name, &input.path, &job.toolpath, &err);
+        fclose(nowhere);
+    }
     input_close(&input);
 }
 
