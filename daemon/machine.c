@@ -5,12 +5,13 @@
 
 #include "daemon/alerts/limits.h"
 #include "daemon/arrival.h"
+#include "daemon/steering.h"
 #include "proto/base/memory.h"
 #include "proto/base/text.h"
 
 static const double shortest_stale_s = 1.25, stale_intervals = 2.5;
 
-static void publish(const struct machine *machine, struct event event)
+void machine_publish(const struct machine *machine, struct event event)
 {
     event.machine = machine->name;
     event.build = machine->build;
@@ -20,7 +21,7 @@ static void publish(const struct machine *machine, struct event event)
 
 static void announce(void *machine, const struct alert *alert)
 {
-    publish(machine, (struct event){TOPIC_ALERT, .alert = alert});
+    machine_publish(machine, (struct event){TOPIC_ALERT, .alert = alert});
 }
 
 struct machine *machine_create(const char *name, struct setup setup,
@@ -99,96 +100,6 @@ void machine_note_recovery(struct machine *machine, double host_s)
     governor_restart(&machine->governor);
 }
 
-static bool is_steerable(const struct machine *machine)
-{
-    const struct sample *latest = &machine->now.latest;
-    return governor_may_steer(machine->setup.model,
-                              fmin(latest->input[POWER_W], latest->reading[PROGRAMMED_POWER_W]));
-}
-
-static bool search_is_due(const struct machine *machine)
-{
-    return machine->now.has_prediction && !machine->is_searching &&
-           machine_settings_have_target(&machine->settings) &&
-           governor_wants_search(&machine->governor, &machine->now.prediction) &&
-           is_steerable(machine);
-}
-
-/* The machine's latest sample, with the speed that the twin derived if it gave none. */
-static struct sample present_sample(const struct machine *machine)
-{
-    struct sample sample = machine->now.latest;
-    if (isnan(sample.input[SPEED_MM_S]))
-        sample.input[SPEED_MM_S] = machine->now.prediction.row.sample.input[SPEED_MM_S];
-    return sample;
-}
-
-/* After a reload, the build's own model may not suit the settings that the next one's does. */
-static bool take_aim(const struct machine *machine, struct aim *aim)
-{
-    struct error unused;
-    struct sample now = present_sample(machine);
-    now.input[T_S] = machine->now.prediction.row.sample.input[T_S];
-    return governor_check(&machine->settings, machine->setup.model, &unused) &&
-           governor_aim(&machine->governor, &machine->settings, machine->setup.model,
-                        calibration_scale(&machine->now.calibration), &now, aim, &unused) &&
-           governor_restrain(aim, machine->now.prediction.quality, now.input[POWER_W]);
-}
-
-static void start_search(struct machine *machine, const struct aim *aim)
-{
-    const struct setup *setup = &machine->setup;
-    struct search *search = machine->search;
-    if (!search)
-        search = search_create(setup->model, &setup->job, &setup->path);
-    memcpy(search->machine, machine->name, sizeof search->machine);
-    search->build_serial = machine->build_serial;
-    search->epoch = machine->governor.epoch;
-    search->aim = *aim;
-    search->now = present_sample(machine);
-    search->heading = machine->now.trail.heading;
-    search->result.t_s = machine->now.prediction.row.sample.input[T_S];
-    twin_copy(search->twin, machine->twin);
-
-    machine->governor.has_searched = true;
-    machine->governor.searched_t_s = search->result.t_s;
-    machine->search = NULL;
-    machine->is_searching = true;
-    machine->outlet.search(machine->outlet.context, search);
-}
-
-/* At the first lit sample a moving beam has not yet shown its heading. */
-static bool can_search(const struct machine *machine, struct aim *aim)
-{
-    return search_is_due(machine) && machine->now.trail.count > 0 && take_aim(machine, aim);
-}
-
-void machine_consider_search(struct machine *machine)
-{
-    struct aim aim;
-    if (can_search(machine, &aim) && !panel_stands(&machine->panel, ALARM_TELEMETRY_STALE))
-        start_search(machine, &aim);
-}
-
-void machine_abandon_search(struct machine *machine, struct search *search)
-{
-    machine->search = search;
-    machine->is_searching = false;
-}
-
-void machine_finish_search(struct machine *machine, struct search *search)
-{
-    if (search->build_serial != machine->build_serial) {
-        search_destroy(search);
-        return;
-    }
-    machine_abandon_search(machine, search);
-    if (is_steerable(machine) &&
-        governor_accept(&machine->governor, search->epoch, &machine->now.prediction,
-                        &search->result, &machine->panel))
-        publish(machine, (struct event){TOPIC_SETPOINT, .setpoint = &search->result});
-}
-
 static void follow_heading(struct build_progress *now, const struct sample *sample)
 {
     if (now->samples == 0 || now->latest.input[POWER_W] == 0 || sample->input[POWER_W] == 0) {
@@ -254,11 +165,11 @@ static void answer(struct machine *machine, const struct prediction *prediction,
     /* Whether a search follows is only known once the alarms have had their say. */
     judge_prediction(machine, prediction, shadow);
     struct aim aim;
-    bool searches = can_search(machine, &aim);
-    publish(machine, (struct event){TOPIC_PREDICTION, .prediction = &now->prediction,
-                                    .setpoint_follows = searches});
+    bool searches = machine_can_search(machine, &aim);
+    machine_publish(machine, (struct event){TOPIC_PREDICTION, .prediction = &now->prediction,
+                                            .setpoint_follows = searches});
     if (searches)
-        start_search(machine, &aim);
+        machine_start_search(machine, &aim);
 }
 
 /* Not at start-up, when no reader has yet connected again, but with the next sample or the silence.
@@ -313,7 +224,7 @@ static void note_sample(struct machine *machine, const struct telemetry *telemet
     now->samples++;
     now->clock_offset_s = arrival->clock_offset_s;
     now->latest = *sample;
-    publish(machine, (struct event){TOPIC_TELEMETRY, .telemetry = telemetry});
+    machine_publish(machine, (struct event){TOPIC_TELEMETRY, .telemetry = telemetry});
 }
 
 bool machine_take(struct machine *machine, const struct telemetry *telemetry, double host_s,

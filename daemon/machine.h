@@ -82,13 +82,11 @@ void machine_note_refusal(struct machine *machine, const struct error *why);
 /* Call it several times a second. */
 void machine_watch_clock(struct machine *machine, double host_s);
 
-/* Starts a search from the present state, if one is due. */
-void machine_consider_search(struct machine *machine);
-void machine_finish_search(struct machine *machine, struct search *search);
-void machine_abandon_search(struct machine *machine, struct search *search);
-
 /* For the next build. It takes the setup's path. */
 void machine_load(struct machine *machine, struct setup setup);
 bool machine_change_settings(struct machine *machine, const struct machine_settings *settings,
                              struct error *err);
 bool machine_arm(struct machine *machine, struct error *err);
+
+/* Adds the machine's name, build and sample number to an event, and sends it out. */
+void machine_publish(const struct machine *machine, struct event event);

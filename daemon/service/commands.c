@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "daemon/steering.h"
 #include "proto/base/memory.h"
 
 enum { MOST_WORDS = 64, LONGEST_WORD = 256 };

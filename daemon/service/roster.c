@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/steering.h"
 #include "proto/base/memory.h"
 
 /* Where a name is, or would go. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/recording/checkpoint.h"
+#include "daemon/steering.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
 #include "proto/wire/sockets.h"

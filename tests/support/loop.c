@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "daemon/steering.h"
+
 static const double layer_mm = 0.5, speed_mm_s = 5, pause_s = 0.3;
 
 struct running {

@@ -1,5 +1,6 @@
 /* The loop around the fine solver, and the rules that no setpoint may break. */
 #include "daemon/control/planner.h"
+#include "daemon/steering.h"
 #include "tests/support/check.h"
 #include "tests/support/loop.h"
 
