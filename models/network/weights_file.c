@@ -45,7 +45,7 @@ static bool read_shape(const struct safetensors *file, struct network_shape *sha
     };
     while (shape->layers <= MOST_LAYERS && has_layer(file, shape->layers))
         shape->layers++;
-    if (shape->units == 0 || shape->inputs == 0 || shape->outputs == 0)
+    if (shape->layers == 0 || shape->units == 0 || shape->inputs == 0 || shape->outputs == 0)
         return refuse(err, "it lacks rnn.weight_ih_l0, rnn.weight_hh_l0 or head.weight");
     if (shape->layers > MOST_LAYERS || shape->units > MOST_UNITS || shape->inputs > MOST_UNITS ||
         shape->outputs > MOST_UNITS)

@@ -205,7 +205,19 @@ TEST(every_truncation_of_a_model_is_refused)
     free(bytes);
 }
 
-RUN_TESTS(T(matches_pytorch_on_every_instruction_set),
+TEST(a_model_whose_first_layer_has_no_rows_is_refused)
+{
+    size_t size = 0;
+    char *bytes = disk_read(SOURCE("tests/data/pytorch_bilstm.safetensors"), 1 << 20, &size, &err);
+    char *rows = strchr(strstr(strstr(bytes + 8, "\"rnn.weight_hh_l0\""), "shape"), '[') + 1;
+    rows[0] = ' ';
+    rows[1] = '0';
+    assert_refused(model_parse(bytes, size, "empty", &err), "it lacks");
+    free(bytes);
+}
+
+RUN_TESTS(T(a_model_whose_first_layer_has_no_rows_is_refused),
+          T(matches_pytorch_on_every_instruction_set),
           T(states_stepped_together_equal_states_stepped_alone),
           T(gradients_pass_a_numerical_check),
           T(training_learns_and_does_not_depend_on_the_threads),
