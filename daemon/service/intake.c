@@ -11,9 +11,7 @@ static const double costly_s = 0.001, most_debt_s = 0.3, costly_share = 0.05;
 /* By the host's clock, a machine would be charged for the time that other programs took. */
 static double thread_busy_s(void)
 {
-    struct timespec busy;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &busy);
-    return (double)busy.tv_sec + 1e-9 * (double)busy.tv_nsec;
+    return clock_now_s(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static bool take(struct intake *intake, struct station *station, const struct telemetry *telemetry,

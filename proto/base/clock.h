@@ -3,18 +3,21 @@
 
 #include <time.h>
 
-static inline double host_now_s(void)
+static inline double clock_now_s(clockid_t id)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(id, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static inline double host_now_s(void)
+{
+    return clock_now_s(CLOCK_MONOTONIC);
 }
 
 static inline double unix_now_s(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return clock_now_s(CLOCK_REALTIME);
 }
 
 static inline void host_sleep_s(double seconds)

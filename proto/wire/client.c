@@ -17,6 +17,12 @@ static double patience_s(const struct client *client)
     return client->patience_s > 0 ? client->patience_s : default_patience_s;
 }
 
+/* A daemon that is busy gets longer than one that is absent. */
+static double sending_patience_s(const struct client *client)
+{
+    return 6 * patience_s(client);
+}
+
 static const char *or_default(const char *endpoint, const char *fallback)
 {
     return endpoint ? endpoint : fallback;
@@ -51,7 +57,7 @@ static bool connect_to(const struct client *client, void *socket, const char *en
 static void hang_up_once_read(struct client *client)
 {
     int unread = 0;
-    for (double until_s = host_now_s() + 6 * patience_s(client);
+    for (double until_s = host_now_s() + sending_patience_s(client);
          ioctl(client->connection, SIOCOUTQ, &unread) == 0 && unread > 0 &&
          host_now_s() < until_s &&
          poll(&(struct pollfd){client->connection, POLLRDHUP}, 1, 1) == 0;)
@@ -101,7 +107,7 @@ bool client_open_telemetry(struct client *client, struct error *err)
     if (client->is_lossy)
         return connect_to(client, socket, endpoint, err);
     socket_set(socket, ZMQ_XPUB_NODROP, 1);
-    socket_set(socket, ZMQ_SNDTIMEO, (int)(6000 * patience_s(client)));
+    socket_set(socket, ZMQ_SNDTIMEO, (int)(1000 * sending_patience_s(client)));
     bool is_subscribed = false;
     if (!connect_to(client, socket, endpoint, err))
         return false;
@@ -136,7 +142,7 @@ bool client_finish_sending(struct client *client, struct error *err)
     if (!client->telemetry)
         return true;
     bool ok = check_daemon_stays(client, err);
-    socket_set(client->telemetry, ZMQ_LINGER, ok ? (int)(6000 * patience_s(client)) : 0);
+    socket_set(client->telemetry, ZMQ_LINGER, ok ? (int)(1000 * sending_patience_s(client)) : 0);
     return ok;
 }
 

@@ -78,14 +78,15 @@ static void set_power(struct editor *editor, const struct laser *laser, double p
 }
 
 /* The block, with the coming power in place of its own. */
-static void put_block(struct editor *editor, const struct gcode_step *step, bool with_motion)
+static void put_block(struct editor *editor, const struct gcode_step *step, double own_w,
+                      bool with_motion)
 {
     const struct block *block = step->block;
-    bool has_power = power_set_by(step) > 0;
+    bool has_power = own_w > 0;
     bool needs_code =
         with_motion && step->is_move && editor->has_cut_an_arc && !has_word(block, is_motion_code);
     editor->has_cut_an_arc &= !step->is_move && !has_word(block, is_motion_code);
-    if (!isnan(power_set_by(step)))
+    if (!isnan(own_w))
         editor->written_w = has_power ? coming_power_w(editor->cursor) : 0;
     if (with_motion && !has_power && !needs_code) {
         fprintf(editor->file, "%s\n", step->text);
@@ -133,9 +134,10 @@ static void edit_block(void *context, const struct gcode_step *step)
     struct range power_w = powers_until(editor->cursor, step->until_s);
     bool is_cut =
         step->is_move && power_w.high > power_w.low && !has_word(step->block, is_extra_axis);
-    if (power_w.high > 0 && isnan(power_set_by(step)))
+    double own_w = power_set_by(step);
+    if (power_w.high > 0 && isnan(own_w))
         set_power(editor, step->laser, coming_power_w(editor->cursor));
-    put_block(editor, step, !is_cut);
+    put_block(editor, step, own_w, !is_cut);
     if (is_cut)
         put_pieces(editor, step);
     path_skip_to(&editor->cursor, step->until_s);
