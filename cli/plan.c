@@ -8,16 +8,16 @@
 #include "sim/toolpath/gcode_editor.h"
 #include "sim/toolpath/gcode_writer.h"
 
-static bool write_plan(FILE *file, const struct input_file *input, const struct path *planned,
+static bool write_plan(FILE *file, struct input_file *input, const struct path *planned,
                        const struct dialect *dialect, struct error *err)
 {
     return strcmp(input->format, "G-code") == 0
-               ? gcode_edit(file, input->lines.name, planned, dialect, err)
+               ? gcode_edit(file, &input->lines, planned, dialect, err)
                : gcode_write(file, planned, dialect, err);
 }
 
-static bool plan(const struct planning *planning, const struct input_file *input,
-                 const char *output_path, struct error *err)
+static bool plan(const struct planning *planning, struct input_file *input, const char *output_path,
+                 struct error *err)
 {
     struct path planned = {0};
     struct output_file output;

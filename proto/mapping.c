@@ -56,11 +56,9 @@ bool origin_parse(const char *text, const char *quantity, struct origin *source,
         return true;
 
     char *unit_text = NULL;
-    char plain[PLAIN_NAME_SIZE];
     double factor = strtod(last + strlen(joint), &unit_text);
     factor = unit_text == last + strlen(joint) ? 1 : factor;
-    name_simplify(unit_text, plain);
-    source->unit = unit_named(plain);
+    source->unit = unit_written(unit_text);
     source->unit.scale *= factor;
     return (source->unit.dimension == dimension && isnormal(factor)) ||
            refuse(err, "\"%s\" is not a unit for it", last + strlen(joint));
@@ -139,6 +137,18 @@ struct match {
     struct unit unit;
 };
 
+/* A mapping may leave out the unit that ends a column's name. */
+static int given_rank(const struct origin *given, const struct columns *columns, int column)
+{
+    char plain[PLAIN_NAME_SIZE];
+    name_simplify(given->name, plain);
+    if (strcasecmp(columns->names[column], given->name) == 0)
+        return 0;
+    const struct origin *parsed = &columns->parsed[column];
+    return parsed->unit.dimension != DIMENSION_NONE && strcmp(parsed->name, plain) == 0 ? 1
+                                                                                        : NO_MATCH;
+}
+
 static struct match find(const struct mapping *mapping, int signal, const struct columns *columns)
 {
     struct origin own = source_named(signal_quantity(signal)->name);
@@ -146,8 +156,8 @@ static struct match find(const struct mapping *mapping, int signal, const struct
     struct match match = {-1, -1, given.unit};
     int best = NO_MATCH;
     for (int i = 0; i < columns->count; i++) {
-        int rank = strcasecmp(columns->names[i], given.name) == 0 ? 0 : NO_MATCH;
-        rank = *given.name ? rank : match_rank(&own, signal, &columns->parsed[i]);
+        int rank = *given.name ? given_rank(&given, columns, i)
+                               : match_rank(&own, signal, &columns->parsed[i]);
         if (rank == best && rank < NO_MATCH)
             match.rival = i;
         if (rank < best) {

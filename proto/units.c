@@ -61,7 +61,7 @@ static struct unit listed(const char *name, size_t length)
 }
 
 /* Any length over any time is a speed. */
-struct unit unit_named(const char *plain)
+static struct unit unit_named(const char *plain)
 {
     size_t first = strcspn(plain, "_");
     struct unit length = listed(plain, first);
@@ -72,6 +72,13 @@ struct unit unit_named(const char *plain)
             return (struct unit){DIMENSION_SPEED, length.scale / time.scale};
     }
     return listed(plain, strlen(plain));
+}
+
+struct unit unit_written(const char *text)
+{
+    char plain[PLAIN_NAME_SIZE];
+    name_simplify(text, plain);
+    return unit_named(plain);
 }
 
 struct unit name_take_unit(char *plain)

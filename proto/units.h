@@ -24,8 +24,8 @@ enum { PLAIN_NAME_SIZE = 96 };
 /* Lower-case words with _ between them: "Pos X(inch)" becomes pos_x_inch. */
 void name_simplify(const char *name, char plain[PLAIN_NAME_SIZE]);
 
-/* Of a simplified name. Its dimension is none if there is no such unit. */
-struct unit unit_named(const char *plain);
+/* As in "[mm/min]". Its dimension is none if there is no such unit. */
+struct unit unit_written(const char *text);
 
 /* Cuts the unit from the end of a simplified name, and returns it. */
 struct unit name_take_unit(char *plain);

@@ -236,9 +236,10 @@ bool bead_table_read(const char *path, const struct mapping *mapping, struct bea
                      struct bead_table *table, struct error *err)
 {
     struct reading reading = {.mapping = mapping, .model = model};
-    bool ok = lines_open(&reading.lines, path, err) && read_header(&reading, err) &&
-              find_numbers(&reading, err);
-    lines_rewind(&reading.lines);
+    bool ok = lines_open(&reading.lines, path, err);
+    reading.lines.is_keeping = true;
+    ok = ok && read_header(&reading, err) && find_numbers(&reading, err);
+    lines_rewind(&reading.lines, false);
     ok = ok && read_header(&reading, err) &&
          (model->setting_count > 0 || name_settings(&reading, model, &table->remark, err)) &&
          read_trials(&reading, table, err);
@@ -257,9 +258,8 @@ bool bead_table_read_for(const char *path, const struct mapping *mapping,
                          struct error *err)
 {
     struct reading reading = {.mapping = mapping, .model = model, .is_fitted = true};
-    bool ok = lines_open(&reading.lines, path, err);
-    lines_rewind(&reading.lines);
-    ok = ok && read_header(&reading, err) && read_trials(&reading, table, err);
+    bool ok = lines_open(&reading.lines, path, err) && read_header(&reading, err) &&
+              read_trials(&reading, table, err);
     table_release(&reading.table);
     lines_close(&reading.lines);
     return ok;

@@ -67,11 +67,9 @@ static void observe_run(void *context, int index)
     run->job = *batch->how.fallback_job;
     if ((!job_path || job_read(job_path, &run->job, &run->err)) &&
         field_can_solve(&run->job, feature_resolution(&run->job), &run->err) &&
-        lines_open(&lines, run->path, &run->err)) {
-        lines_rewind(&lines);
-        if (run_begin(&reader, &lines, &run->job.mapping, &run->err))
-            observe_rows(run, &reader, batch->how.with_field);
-    }
+        lines_open(&lines, run->path, &run->err) &&
+        run_begin(&reader, &lines, &run->job.mapping, &run->err))
+        observe_rows(run, &reader, batch->how.with_field);
     run_release(&reader);
     lines_close(&lines);
     free(job_path);

@@ -12,7 +12,7 @@ static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 bool lines_open(struct lines *lines, const char *path, struct error *err)
 {
-    *lines = (struct lines){.name = path, .file = disk_open(path, err), .keeping = true};
+    *lines = (struct lines){.name = path, .file = disk_open(path, err)};
     if (lines->file)
         lines->text = allocate(LONGEST_LINE + 2, 1);
     return lines->file != NULL;
@@ -60,12 +60,17 @@ static void keep_line(struct lines *lines)
     size_t size = strlen(lines->text) + 1;
     lines->kept = make_room(lines->kept, &lines->kept_capacity, lines->kept_size + size, 1);
     memcpy(lines->kept + lines->kept_size, lines->text, size);
-    lines->kept_size += size;
+    lines->replayed = lines->kept_size += size;
 }
 
 enum read_result lines_next(struct lines *lines, struct error *err)
 {
-    if (!lines->keeping && lines->replayed < lines->kept_size) {
+    if (lines->is_put_back) {
+        lines->is_put_back = false;
+        lines->number++;
+        return READ_ONE;
+    }
+    if (lines->replayed < lines->kept_size) {
         size_t size = strlen(lines->kept + lines->replayed) + 1;
         memcpy(lines->text, lines->kept + lines->replayed, size);
         lines->replayed += size;
@@ -82,14 +87,22 @@ enum read_result lines_next(struct lines *lines, struct error *err)
     lines->number++;
     if (!check_line(lines->text, (size_t)length, err))
         return lines_fault(lines, err);
-    if (lines->keeping)
+    if (lines->is_keeping)
         keep_line(lines);
     return READ_ONE;
 }
 
-void lines_rewind(struct lines *lines)
+void lines_put_back(struct lines *lines)
 {
-    lines->keeping = false;
+    lines->is_put_back = true;
+    lines->number--;
+}
+
+void lines_rewind(struct lines *lines, bool is_keeping)
+{
+    lines->is_keeping = is_keeping;
+    lines->is_put_back = false;
+    lines->replayed = 0;
     lines->number = 0;
 }
 

@@ -15,17 +15,21 @@ struct lines {
     FILE *file;
     char *kept;
     size_t kept_size, kept_capacity, replayed;
-    bool keeping, follows_return;
+    bool is_keeping; /* set it from the start, for as long as lines_rewind() may be called */
+    bool follows_return, is_put_back;
 };
 
-/* Lines are kept from the start until lines_rewind(). `path` must outlive the reader. */
+/* `path` must outlive the reader. It may be a pipe, so nothing is read from it twice. */
 bool lines_open(struct lines *lines, const char *path, struct error *err);
 void lines_close(struct lines *lines);
 
 enum read_result lines_next(struct lines *lines, struct error *err);
 
-/* Goes back to the first line. It can be called once. */
-void lines_rewind(struct lines *lines);
+/* The present line, which must be unchanged, becomes the next. */
+void lines_put_back(struct lines *lines);
+
+/* Goes back to the first line. */
+void lines_rewind(struct lines *lines, bool is_keeping);
 
 /* Adds the file and the present line to an error, and returns READ_FAILED. */
 enum read_result lines_fault(const struct lines *lines, struct error *err);

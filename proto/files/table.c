@@ -5,21 +5,28 @@
 
 #include "proto/base/memory.h"
 #include "proto/base/text.h"
+#include "proto/units.h"
 
 enum { LONGEST_ROW = 1 << 20, LONGEST_TITLE_LINES = 200 };
 
-static void on_cell(void *bytes, size_t size, void *context)
+/* Returns where its trimmed copy starts. */
+static size_t store_text(struct table *table, const char *bytes, size_t size)
 {
-    struct table *table = context;
     table->text = make_room(table->text, &table->text_capacity, table->text_size + size + 1, 1);
-    table->starts = make_room(table->starts, &table->start_capacity, (size_t)table->cell_count + 1,
-                              sizeof *table->starts);
     char *cell = table->text + table->text_size;
     if (size > 0)
         memcpy(cell, bytes, size);
     cell[size] = '\0';
-    table->starts[table->cell_count++] = (size_t)(text_trim(cell) - table->text);
     table->text_size += size + 1;
+    return (size_t)(text_trim(cell) - table->text);
+}
+
+static void on_cell(void *bytes, size_t size, void *context)
+{
+    struct table *table = context;
+    table->starts = make_room(table->starts, &table->start_capacity, (size_t)table->cell_count + 1,
+                              sizeof *table->starts);
+    table->starts[table->cell_count++] = store_text(table, bytes, size);
 }
 
 static void on_row_end(int terminator, void *context)
@@ -74,6 +81,54 @@ void table_release(struct table *table)
     *table = (struct table){0};
 }
 
+static bool is_units_row(const struct table *row)
+{
+    int units = 0;
+    for (int column = 0; column < row->cell_count; column++) {
+        if (text_to_number(table_cell(row, column), &(double){0}))
+            return false;
+        units += unit_written(table_cell(row, column)).dimension != DIMENSION_NONE;
+    }
+    return units >= 2;
+}
+
+static bool join_unit(struct table *table, int column, const char *unit_text, struct error *err)
+{
+    char plain[PLAIN_NAME_SIZE];
+    const char *name = table_cell(table, column);
+    name_simplify(name, plain);
+    struct unit own = name_take_unit(plain);
+    struct unit below = unit_written(unit_text);
+    if (below.dimension == DIMENSION_NONE)
+        return true;
+    if (own.dimension == below.dimension)
+        return (own.scale == below.scale && own.offset == below.offset) ||
+               refuse(err, "column %d is called \"%s\", but its unit is given as %s", column + 1,
+                      name, unit_text);
+    char *joined = allocate_text("%s %s", name, unit_text);
+    table->starts[column] = store_text(table, joined, strlen(joined));
+    free(joined);
+    return true;
+}
+
+/* Loggers often put the units on a row of their own. Each then becomes the end of its name. */
+static enum read_result take_units_row(struct table *table, struct error *err)
+{
+    enum read_result result = lines_next(table->lines, err);
+    if (result != READ_ONE)
+        return result == READ_END ? READ_ONE : result;
+    struct table row;
+    table_begin(&row, table->lines);
+    bool has_units = is_units_row(&row);
+    if (!has_units)
+        lines_put_back(table->lines);
+    for (int column = 0; has_units && result == READ_ONE && column < table->cell_count; column++)
+        if (!join_unit(table, column, table_cell(&row, column), err))
+            result = lines_fault(table->lines, err);
+    table_release(&row);
+    return result;
+}
+
 enum read_result table_find_header(struct table *table, struct lines *lines, header_test *is_header,
                                    const void *context, struct error *err)
 {
@@ -83,7 +138,7 @@ enum read_result table_find_header(struct table *table, struct lines *lines, hea
             return result;
         table_begin(table, lines);
         if (is_header(table, context))
-            return READ_ONE;
+            return take_units_row(table, err);
         table_release(table);
     }
     return READ_END;

@@ -22,7 +22,8 @@ struct table {
 
 typedef bool header_test(struct table *table, const void *context);
 
-/* Passes over any title. The header's cells become the present row. */
+/* Passes over any title. The header's cells, with the units from any row of them below, become the
+ * present row. */
 enum read_result table_find_header(struct table *table, struct lines *lines, header_test *is_header,
                                    const void *context, struct error *err);
 

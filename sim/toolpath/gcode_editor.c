@@ -143,21 +143,18 @@ static void edit_block(void *context, const struct gcode_step *step)
     path_skip_to(&editor->cursor, step->until_s);
 }
 
-bool gcode_edit(FILE *file, const char *program, const struct path *wanted,
+bool gcode_edit(FILE *file, struct lines *program, const struct path *wanted,
                 const struct dialect *dialect, struct error *err)
 {
     struct editor editor = {file, {wanted}, NAN};
     struct path programmed = {0};
-    struct lines lines;
-    bool ok = lines_open(&lines, program, err);
-    if (ok) {
-        lines_rewind(&lines);
-        ok = gcode_read(&lines, dialect, &programmed, (struct gcode_listener){edit_block, &editor},
-                        err);
-    }
-    while (ok && lines_next(&lines, err) == READ_ONE)
-        fprintf(file, "%s\n", lines.text);
-    lines_close(&lines);
+    lines_rewind(program, false);
+    enum read_result result =
+        gcode_read(program, dialect, &programmed, (struct gcode_listener){edit_block, &editor}, err)
+            ? READ_ONE
+            : READ_FAILED;
     path_release(&programmed);
-    return ok;
+    while (result == READ_ONE && (result = lines_next(program, err)) == READ_ONE)
+        fprintf(file, "%s\n", program->text);
+    return result == READ_END;
 }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "proto/files/job.h"
+#include "proto/files/lines.h"
 #include "proto/path.h"
 
-/* `wanted` is the program's own path with other powers. A move is cut where the power changes. */
-bool gcode_edit(FILE *file, const char *program, const struct path *wanted,
+/* The program's lines must have been kept. `wanted` is its own path with other powers. A move is
+ * cut where the power changes. */
+bool gcode_edit(FILE *file, struct lines *program, const struct path *wanted,
                 const struct dialect *dialect, struct error *err);

@@ -35,6 +35,7 @@ static bool recognise(struct lines *lines, const struct mapping *mapping, enum f
 {
     bool has_gcode_comment = false;
     enum read_result result = READ_ONE;
+    lines->is_keeping = true;
     while (*format != RUN && lines->number < TELLING_LINES &&
            (result = lines_next(lines, err)) == READ_ONE) {
         enum format found = format_of_line(lines, mapping);
@@ -43,7 +44,7 @@ static bool recognise(struct lines *lines, const struct mapping *mapping, enum f
     }
     if (*format == UNKNOWN && has_gcode_comment)
         *format = GCODE;
-    lines_rewind(lines);
+    lines_rewind(lines, *format == GCODE); /* gcode_edit() reads it again */
     return result != READ_FAILED &&
            (*format != UNKNOWN ||
             refuse(err,

@@ -60,7 +60,8 @@ static void fuzz_toolpaths(char *bytes, size_t size)
         for (size_t i = 0; i < input.path.count; i += 2)
             input.path.points[i].power_w /= 2;
         FILE *nowhere = fopen("/dev/null", "w");
-        gcode_edit(nowhere, input.lines.name, &input.path, &job.toolpath, &err);
+        if (strcmp(input.format, "G-code") == 0)
+            gcode_edit(nowhere, &input.lines, &input.path, &job.toolpath, &err);
         fclose(nowhere);
     }
     input_close(&input);

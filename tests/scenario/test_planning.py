@@ -28,6 +28,12 @@ def test_every_line_but_the_lit_moves_and_the_power_is_kept():
     assert [run[-1][axis] for axis in ("x_mm", "y_mm", "z_mm")] == pytest.approx([51, 50, 1])
 
 
+def test_a_program_from_a_pipe_is_planned_like_a_file():
+    program = "G0 Z0.5\nM3 S900\n" + "".join(f"G1 X{x / 50} F360\n" for x in range(1, 300))
+    piped = meltwin("plan", "/dev/stdin", "--target", "depth_mm=1.2", input=program)
+    assert piped.stdout == plan(program)[0].stdout
+
+
 def test_a_pilot_beam_is_not_planned_into_a_bead():
     _, run = plan("G0 Z0.5\nM3 S20\nG1 X3 F360\nX9 S600\nX12 S20")
     assert [run[tick]["power_w"] for tick in (25, 175)] == [20, 20]

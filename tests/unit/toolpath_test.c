@@ -148,7 +148,7 @@ TEST(each_quirk_survives_a_change_of_power)
         if (strcmp(input.format, "G-code") == 0) {
             struct path wanted = with_stepped_power(&input.path, edited.power_w);
             FILE *file = open_memstream(&written, &size);
-            assert_ok(gcode_edit(file, file_with(reading->text), &wanted, &job.toolpath, &err));
+            assert_ok(gcode_edit(file, &input.lines, &wanted, &job.toolpath, &err));
             fclose(file);
             input_close(&input);
             check_reading(&edited, written, &input);
