@@ -11,6 +11,10 @@
  */
 enum { READER_BACKLOG = 50000 };
 
+/* Past this libzmq hangs up without a word. It is far above the limit on telemetry, so that a
+ * sender who adds a camera's frame is told why that is dropped. */
+enum { LARGEST_TELEMETRY_FRAME_BYTES = 4 << 20 };
+
 enum {
     ZAP_VERSION,
     ZAP_REQUEST,
@@ -66,7 +70,7 @@ static void *guarded_socket(const struct gate *gate, int type, const char *domai
 /* It takes every topic, so that a misspelt one is reported rather than never sent. */
 static void *telemetry_socket(const struct gate *gate)
 {
-    void *socket = guarded_socket(gate, ZMQ_SUB, "telemetry", LARGEST_MESSAGE_BYTES);
+    void *socket = guarded_socket(gate, ZMQ_SUB, "telemetry", LARGEST_TELEMETRY_FRAME_BYTES);
     zmq_setsockopt(socket, ZMQ_SUBSCRIBE, "", 0);
     return socket;
 }

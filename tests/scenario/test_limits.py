@@ -117,6 +117,15 @@ def test_an_enormous_claim_costs_no_memory(daemon, client, frames):
     assert IS_SANITIZED or memory_mb(daemon, "VmHWM") < before_mb + 10
 
 
+def test_an_oversize_body_is_dropped_with_its_size(daemon, client):
+    before_mb = memory_mb(daemon, "VmHWM")
+    for tick in range(50):
+        client.send("m1", track(tick, image=bytes(3_000_000)))
+        assert client.ask("good", track(tick))["seq"] == tick
+    assert re.search(r"from m1: its body has 3000\d+ bytes, and the limit is 64 KiB", daemon.log())
+    assert IS_SANITIZED or memory_mb(daemon, "VmHWM") < before_mb + 20
+
+
 def test_an_oversize_frame_cuts_off_only_its_sender(daemon, client):
     run_track(client, "good", range(10))
     before_mb = memory_mb(daemon, "VmHWM")
