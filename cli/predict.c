@@ -2,6 +2,17 @@
 #include "daemon/twin.h"
 #include "proto/files/disk.h"
 
+struct doubts {
+    long rows;
+    double first_t_s;
+};
+
+static void note_doubt(struct doubts *doubts, const struct prediction *prediction)
+{
+    if (prediction->quality == QUALITY_OUT_OF_RANGE && doubts->rows++ == 0)
+        doubts->first_t_s = prediction->row.sample.input[T_S];
+}
+
 static bool predict(const struct model *model, const struct job *job, struct input_file *input,
                     FILE *file, struct error *err)
 {
@@ -9,15 +20,22 @@ static bool predict(const struct model *model, const struct job *job, struct inp
     enum read_result read = READ_ONE;
     enum twin_result result = TWIN_WAITING;
     struct run_layout layout = model_layout(model);
+    struct doubts doubts = {0};
     run_write_header(file, layout);
     for (struct row row; result != TWIN_REFUSED && !ferror(file) &&
                          (read = input_next(input, &row, err)) == READ_ONE;) {
         struct prediction prediction;
         result = twin_step(twin, &row.sample, &prediction, err);
-        if (result == TWIN_PREDICTED)
-            run_write_prediction(file, layout, &prediction);
+        if (result != TWIN_PREDICTED)
+            continue;
+        run_write_prediction(file, layout, &prediction);
+        note_doubt(&doubts, &prediction);
     }
     twin_destroy(twin);
+    if (doubts.rows > 0)
+        remark("%ld rows, the first at t_s = %.15g, are outside what the model was trained on; "
+               "their quality is out_of_range",
+               doubts.rows, doubts.first_t_s);
     return result == TWIN_REFUSED ? input_fault(input, err) : read != READ_FAILED;
 }
 

@@ -1,5 +1,7 @@
 #include "cli/scores.h"
 
+#include <string.h>
+
 #include "daemon/twin.h"
 #include "models/training/observed.h"
 #include "proto/base/memory.h"
@@ -95,6 +97,14 @@ static void print_as_json(FILE *file, const struct score scores[OUTPUT_COUNT])
     print_json(file, all);
 }
 
+static void print_figure(FILE *file, double value, int width, int decimals, const char *unit)
+{
+    if (isfinite(value))
+        fprintf(file, " %*.*f%s", width, decimals, value, unit);
+    else
+        fprintf(file, " %*s", width + (int)strlen(unit), "-");
+}
+
 void print_scores(FILE *file, const struct score *scores, bool as_json)
 {
     if (as_json) {
@@ -107,10 +117,13 @@ void print_scores(FILE *file, const struct score *scores, bool as_json)
         struct figures f = score_figures(&scores[i]);
         if (f.count == 0)
             continue;
-        fprintf(file, "%-12s %9.0f %9.4f %9.3f %9.3f %6.2f %% %9.2f %%", output_quantities[i].name,
-                f.count, f.r2, f.rmse, f.mae, f.mape_percent, f.mean_error_percent);
-        if (!isnan(f.coverage_percent))
-            fprintf(file, " %10.1f %%", f.coverage_percent);
+        fprintf(file, "%-12s %9.0f", output_quantities[i].name, f.count);
+        print_figure(file, f.r2, 9, 4, "");
+        print_figure(file, f.rmse, 9, 3, "");
+        print_figure(file, f.mae, 9, 3, "");
+        print_figure(file, f.mape_percent, 6, 2, " %");
+        print_figure(file, f.mean_error_percent, 9, 2, " %");
+        print_figure(file, f.coverage_percent, 10, 1, " %");
         fputc('\n', file);
     }
 }

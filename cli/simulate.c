@@ -12,8 +12,15 @@ struct request {
     int threads;
 };
 
-static void report_energy(const struct request *request, struct energy energy)
+static void report(const struct request *request, const struct field *field,
+                   const struct path *path)
 {
+    struct energy energy = field_energy(field);
+    double lowest_mm = path_summarise(path).lit_mm[2].low;
+    if (field_buries(field, lowest_mm))
+        remark("the beam is lit at z_mm = %g, inside the substrate, whose top is at %g; check the "
+               "job's z_mm",
+               lowest_mm, field_anchor_mm(field).z);
     if (energy.absorbed_j < 0.8 * energy.offered_j)
         remark("only %.0f %% of the beam met metal; check the job's substrate and layer_mm",
                100 * energy.absorbed_j / energy.offered_j);
@@ -43,7 +50,7 @@ static bool simulate(struct request *request, const struct job *job, const struc
     }
     progress_end(&progress);
     if (ok)
-        report_energy(request, field_energy(simulation.field));
+        report(request, simulation.field, path);
     simulation_release(&simulation);
     crew_destroy(crew);
     return ok;

@@ -98,11 +98,10 @@ static bool features_are_known(const struct model *model, const float *features)
     return true;
 }
 
-/* No training build has its beam inside the substrate, but a wrong z_mm in a job puts it there. */
+/* No training build has its beam inside the substrate. */
 static bool is_buried(const struct observer *observer, const struct tick *tick)
 {
-    return observer->field && tick->stroke.to.z < field_anchor_mm(observer->field).z -
-                                                      observer->job->beam.depth_mm / 4;
+    return observer->field && field_buries(observer->field, tick->stroke.to.z);
 }
 
 static enum quality quality_of(const struct twin *twin, const struct tick *tick)

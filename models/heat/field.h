@@ -59,6 +59,9 @@ void field_archive(struct field *field, struct archive *archive);
 /* Where the laser was first lit, on the top of the substrate. */
 struct vec3 field_anchor_mm(const struct field *field);
 
+/* Whether a beam at this height is inside the substrate, as a wrong z_mm in a job puts it. */
+bool field_buries(const struct field *field, double z_mm);
+
 /* Whether a beam may be lit at a place, if it was first lit at another. */
 bool field_reaches(const struct job *job, struct vec3 first_lit, struct vec3 at, struct error *err);
 

@@ -25,6 +25,11 @@ struct vec3 field_anchor_mm(const struct field *field)
     return field->now.anchor_mm;
 }
 
+bool field_buries(const struct field *field, double z_mm)
+{
+    return z_mm < field->now.anchor_mm.z - field->job.beam.depth_mm / 4;
+}
+
 double field_dark_s(const struct field *field)
 {
     return field->now.dark_s;

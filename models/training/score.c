@@ -33,9 +33,11 @@ void score_merge(struct score *total, const struct score *part)
 
 struct figures score_figures(const struct score *s)
 {
+    /* A truth that never changes leaves nothing to explain, apart from rounding. */
+    double spread = s->truth_squared - square(s->truth) / s->count;
     return (struct figures){
         .count = s->count,
-        .r2 = 1 - s->error_squared / (s->truth_squared - square(s->truth) / s->count),
+        .r2 = spread > 1e-10 * s->truth_squared ? 1 - s->error_squared / spread : NAN,
         .rmse = sqrt(s->error_squared / s->count),
         .mae = s->error_size / s->count,
         .mean_error_percent = 100 * s->error_size / fabs(s->truth),

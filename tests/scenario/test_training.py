@@ -88,6 +88,23 @@ def test_the_built_in_model_holds_on_unseen_shapes():
     assert all(score["r2"] > 0.95 for score in scores.values())
 
 
+@pytest.mark.parametrize(
+    "command, said",
+    [("simulate", "inside the substrate, whose top is at 0"), ("predict", "the first at t_s = 0.0")],
+)
+def test_a_beam_inside_the_substrate_is_remarked_on(command, said):
+    Path("job.ini").write_text("[substrate]\nz_mm = -6 0\n")
+    for z_mm, is_remarked in ((-2, True), (0.5, False)):
+        Path("part.gcode").write_text(f"G0 Z{z_mm}\nM3 S600\nG1 X2 F360")
+        assert (said in meltwin(command, "--job", "job.ini", "part.gcode").stderr) == is_remarked
+
+
+def test_a_truth_that_never_changes_has_no_r2():
+    samples = (f"{tick / 100},{tick / 20},0,0.5,600,2.1\n" for tick in range(200))
+    Path("run.csv").write_text("t_s,x_mm,y_mm,z_mm,power_w,width_mm\n" + "".join(samples))
+    assert meltwin("evaluate", "run.csv").stdout.splitlines()[1].split()[2] == "-"
+
+
 def test_snapshots_open_in_a_vtk_reader():
     job = ["--job", EXAMPLES / "bare_plate.ini"]
     run = rows(meltwin("simulate", *job, EXAMPLES / "bare_plate.gcode", "--snapshots", "s").stdout)
