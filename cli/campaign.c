@@ -12,7 +12,6 @@ struct plan default_plan(void)
 bool run_campaign(const struct plan *plan, const char *folder, int threads, struct error *err)
 {
     struct progress progress = progress_begin("simulating");
-    progress.is_wanted |= cluster_size() > 1; /* mpirun puts a pipe before the terminal */
     bool ok =
         campaign_run(&(struct campaign){*plan, folder, threads, progress_show, &progress}, err);
     progress_end(&progress);

@@ -2,6 +2,7 @@
 #include "cli/scores.h"
 #include "cli/train.h"
 #include "proto/base/memory.h"
+#include "proto/files/disk.h"
 
 enum { BUILDS_PER_TEST_BUILD = 10, FEWEST_TEST_BUILDS = 5, MOST_TEST_BUILDS = 40 };
 
@@ -49,14 +50,14 @@ bool command_learn(int argc, char **argv, struct error *err)
                                           {0}};
     options_parse(&(struct usage){NULL,
                                   "Make a model for a job: simulate random builds, train on them, "
-                                  "and score the model on builds of other shapes. Run it again to "
-                                  "resume.\v"
+                                  "and score the model on builds of other shapes. Run again, it "
+                                  "keeps the builds that it has simulated.\v"
                                   "Example:\n  meltwin learn --job steel.ini --power 400:2000 -o "
                                   "steel.safetensors",
                                   0, 0, options},
                   argc, argv);
     request.training.seed = plan.seed;
-    if (!read_job(job_path, &plan.job, err))
+    if (!read_job(job_path, &plan.job, err) || !output_check(model_path, err))
         return false;
     struct plan test_plan = plan;
     test_plan.design = DESIGN_UNSEEN;

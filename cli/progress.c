@@ -5,7 +5,7 @@
 
 #include "proto/base/clock.h"
 
-static const double refresh_s = 0.25;
+static const double terminal_period_s = 0.25, log_period_s = 30;
 
 struct progress progress_begin(const char *what)
 {
@@ -16,13 +16,15 @@ struct progress progress_begin(const char *what)
 void progress_show(void *context, double done, double total)
 {
     struct progress *progress = context;
-    if (!progress->is_wanted || done <= 0 || host_now_s() < progress->shown_s + refresh_s)
+    double period_s = progress->is_on_terminal ? terminal_period_s : log_period_s;
+    if (done <= 0 || host_now_s() < progress->shown_s + period_s)
         return;
     progress->shown_s = host_now_s();
-    progress->is_shown = true;
+    progress->is_shown = progress->is_on_terminal;
     long left_s = (long)((progress->shown_s - progress->started_s) * (total - done) / done + 0.5);
-    fprintf(stderr, "\r%s: %3.0f %%, %ld:%02ld left\033[K", progress->what, 100 * done / total,
-            left_s / 60, left_s % 60);
+    fprintf(stderr, "%s%s: %3.0f %%, %ld:%02ld left%s", progress->is_on_terminal ? "\r" : "",
+            progress->what, 100 * done / total, left_s / 60, left_s % 60,
+            progress->is_on_terminal ? "\033[K" : "\n");
 }
 
 void progress_end(struct progress *progress)

@@ -1,4 +1,4 @@
-/* One line on a terminal that says how far long work has come. Nothing in a pipe. */
+/* How far long work has come: one line on a terminal, or a line now and then in a log. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +6,7 @@
 struct progress {
     const char *what;
     double started_s, shown_s;
-    bool is_wanted, is_shown;
+    bool is_on_terminal, is_shown;
 };
 
 struct progress progress_begin(const char *what);

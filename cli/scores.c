@@ -19,18 +19,20 @@ struct scoring {
     struct scored_run *runs;
 };
 
+/* A row's outputs belong to the latest tick, unless an earlier row gave it its own. */
 static void score_rows(struct twin *twin, struct input_file *input, struct scored_run *run)
 {
+    struct prediction latest = {0};
     for (struct row row; input_next(input, &row, &run->err) == READ_ONE;) {
-        struct prediction prediction;
-        enum twin_result result = twin_step(twin, &row.sample, &prediction, &run->err);
-        if (result == TWIN_REFUSED) {
+        if (twin_step(twin, &row.sample, &latest, &run->err) == TWIN_REFUSED) {
             input_fault(input, &run->err);
             return;
         }
-        for (int i = 0; result == TWIN_PREDICTED && prediction.is_settled && i < OUTPUT_COUNT; i++)
-            score_add(&run->scores[i], row.output[i], prediction.row.output[i],
-                      prediction.interval[i]);
+        for (int i = 0; latest.is_settled && i < OUTPUT_COUNT; i++)
+            if (!isnan(row.output[i])) {
+                score_add(&run->scores[i], row.output[i], latest.row.output[i], latest.interval[i]);
+                latest.row.output[i] = NAN;
+            }
     }
 }
 
@@ -39,10 +41,11 @@ static void score_run(void *context, int index)
     const struct scoring *scoring = context;
     const char *path = scoring->paths[index];
     struct scored_run *run = &scoring->runs[index];
-    struct job job = *scoring->job;
+    struct job job;
     struct input_file input = {0};
     char *job_path = job_path_of_run(path);
-    if ((!job_path || model_read_job(scoring->model, job_path, &job, &run->err)) &&
+    if (job_of_run(path, scoring->job, &job, &run->err) &&
+        model_check_job(scoring->model, &job, job_path, &run->err) &&
         open_input(&input, path, &job, &run->err)) {
         struct twin *twin = twin_create(scoring->model, &job);
         score_rows(twin, &input, run);

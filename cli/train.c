@@ -7,23 +7,40 @@
 #include "proto/base/memory.h"
 #include "proto/files/disk.h"
 
-bool option_choices(const struct option_spec *spec, const char *text, struct error *err)
+static bool read_choices(const struct option_spec *spec, const char *text, option_reader *read,
+                         struct error *err)
 {
     struct choices *choices = spec->target;
     char *list = allocate_text("%s", text);
+    bool is_whole = read != option_number;
     bool ok = true;
     choices->count = 0;
     for (char *rest = list; ok && rest; choices->count++) {
-        int word = 0;
+        int whole = 0;
         struct option_spec one = *spec;
-        one.target = spec->words ? (void *)&word : &choices->at[choices->count];
+        one.target = is_whole ? (void *)&whole : &choices->at[choices->count];
         ok = (choices->count < MOST_CHOICES || refuse(err, "at most %d values", MOST_CHOICES)) &&
-             (spec->words ? option_choice : option_number)(&one, strsep(&rest, ","), err);
-        if (ok && spec->words)
-            choices->at[choices->count] = word;
+             read(&one, strsep(&rest, ","), err);
+        if (ok && is_whole)
+            choices->at[choices->count] = whole;
     }
     free(list);
     return ok;
+}
+
+bool option_words(const struct option_spec *spec, const char *text, struct error *err)
+{
+    return read_choices(spec, text, option_choice, err);
+}
+
+bool option_counts(const struct option_spec *spec, const char *text, struct error *err)
+{
+    return read_choices(spec, text, option_count, err);
+}
+
+bool option_numbers(const struct option_spec *spec, const char *text, struct error *err)
+{
+    return read_choices(spec, text, option_number, err);
 }
 
 static void report(const struct network_shape *shape, const struct training *training,
@@ -41,15 +58,10 @@ struct model *train_and_save(struct fit_request request, const struct job *job,
                              struct operands runs, int threads, const char *model_path,
                              struct error *err)
 {
-    /* Better to learn now than after the training that the model cannot be saved. */
-    struct output_file trial;
-    if (!output_open(&trial, model_path, err))
-        return NULL;
-    output_close(&trial, false, err);
-
+    struct job usual = job_default();
     struct crew *crew = crew_create(threads);
-    struct observed_run *observed =
-        observe_runs(runs.at, runs.count, (struct observing){job, request.with_field, crew}, err);
+    struct observed_run *observed = observe_runs(
+        runs.at, runs.count, (struct observing){job ? job : &usual, request.with_field, crew}, err);
     struct progress progress = progress_begin("training");
     request.training.crew = crew;
     request.training.progress = progress_show;
@@ -91,9 +103,10 @@ bool command_train(int argc, char **argv, struct error *err)
     request.with_field = !without_field;
 
     struct job job;
-    if (!read_job(job_path, &job, err))
+    if (!read_job(job_path, &job, err) || !output_check(model_path, err))
         return false;
-    struct model *model = train_and_save(request, &job, runs, threads, model_path, err);
+    struct model *model =
+        train_and_save(request, job_path ? &job : NULL, runs, threads, model_path, err);
     bool ok = model != NULL;
     model_destroy(model);
     return ok;

@@ -127,7 +127,9 @@ static void step_once(struct twin *twin, const struct observation *seen, double 
     }
     memset(twin->state, 0, state_bytes(twin));
     for (int i = 0; i < OUTPUT_COUNT; i++) {
-        output[i] = i < POOL_OUTPUTS ? seen->features[FEATURE_FIELD_OUTPUTS + i] : NAN;
+        output[i] = i < POOL_OUTPUTS && model_predicts(twin->model, i)
+                        ? seen->features[FEATURE_FIELD_OUTPUTS + i]
+                        : NAN;
         half_width[i] = 0;
     }
     half_width[PEAK_TEMP_C] =

@@ -14,6 +14,7 @@ from safetensors.torch import save_file
 INPUTS = ["power_w", "speed_mm_s"]
 OUTPUTS = ["peak_temp_c", "length_mm", "width_mm", "depth_mm"]
 WINDOW = 10
+TICK_S = 0.01
 
 
 class Network(torch.nn.Module):  # type: ignore[misc]
@@ -37,6 +38,10 @@ class Network(torch.nn.Module):  # type: ignore[misc]
 def read_run(path: str) -> tuple[torch.Tensor, torch.Tensor]:
     """A tick's inputs are those in force while it ran: the row before's, and zero when dark."""
     rows: Any = numpy.genfromtxt(path, delimiter=",", names=True)
+    if not {*INPUTS, *OUTPUTS} <= {*rows.dtype.names}:
+        sys.exit(f"{path} needs the columns {', '.join(INPUTS + OUTPUTS)}")
+    if not numpy.allclose(numpy.diff(rows["t_s"]), TICK_S, atol=1e-5):
+        sys.exit(f"{path} needs a row every {TICK_S} s, which is how often meltwin steps a network")
     inputs, outputs = (
         torch.tensor(numpy.column_stack([rows[name] for name in names]), dtype=torch.float32)
         for names in (INPUTS, OUTPUTS)

@@ -12,6 +12,12 @@ static const int64_t longest_lit_us = 60000000;
 /* For samples that do not give their speed. */
 static const double fastest_lit_mm_s = 200;
 
+/* Positions that move faster than this outrank a speed of zero, which an unwired signal gives. */
+static const double slowest_move_mm_s = 1.5;
+
+/* Of each tick in a speed that comes from positions, since one step is mostly rounding. */
+static const double newest_speed_share = 0.25;
+
 struct vec3 sample_reached(const struct sample *before, const struct sample *after)
 {
     struct vec3 from = sample_position(before);
@@ -22,7 +28,8 @@ struct vec3 sample_reached(const struct sample *before, const struct sample *aft
     bool stays_lit = after->input[POWER_W] > 0;
     double most_mm = stays_lit ? 2 * fmax(expected_mm, after->input[SPEED_MM_S] * duration_s) + 0.5
                                : 1.5 * expected_mm + 0.05;
-    if (isnan(expected_mm))
+    if (isnan(expected_mm) ||
+        (stays_lit && before->input[SPEED_MM_S] + after->input[SPEED_MM_S] == 0))
         most_mm = fastest_lit_mm_s * duration_s + 0.5;
     return before->input[POWER_W] > 0 && distance_mm > most_mm ? from : to;
 }
@@ -87,17 +94,30 @@ static void take_until(struct ticker *ticker, int64_t until_us)
     double power_w = held_power_w(ticker);
     struct vec3 from = position_at(ticker, ticker->done_us);
     struct vec3 to = position_at(ticker, until_us);
-    double speed_mm_s = ticker->before.input[SPEED_MM_S];
     if (power_w > 0) {
         if (ticker->part.energy_j == 0 || vec3_distance(ticker->part.stroke.to, from) > 0.5)
             ticker->part.stroke.from = from;
         ticker->part.stroke.to = to;
         ticker->part.energy_j += power_w * duration_s;
     }
-    ticker->part.travel_mm += isnan(speed_mm_s) ? vec3_distance(from, to) : speed_mm_s * duration_s;
+    ticker->part.reported_mm += ticker->before.input[SPEED_MM_S] * duration_s;
+    ticker->part.moved = vec3_add(ticker->part.moved, vec3_sub(to, from));
     ticker->part.stroke.duration_s += duration_s;
     ticker->part.guessed |= ticker->is_gap;
     ticker->done_us = until_us;
+}
+
+static double speed_over_tick(struct ticker *ticker, bool is_lit)
+{
+    double duration_s = ticker->part.stroke.duration_s;
+    double reported_mm_s = ticker->part.reported_mm / duration_s;
+    double moved_mm_s = vec3_distance(ticker->part.moved, (struct vec3){0}) / duration_s;
+    if (is_lit && ticker->lit_speed_mm_s > 0)
+        moved_mm_s =
+            ticker->lit_speed_mm_s + newest_speed_share * (moved_mm_s - ticker->lit_speed_mm_s);
+    bool is_reported = reported_mm_s > 0 || (reported_mm_s == 0 && moved_mm_s < slowest_move_mm_s);
+    ticker->lit_speed_mm_s = is_lit && !(reported_mm_s > 0) ? moved_mm_s : 0;
+    return is_reported ? reported_mm_s : moved_mm_s;
 }
 
 bool ticker_next(struct ticker *ticker, bool may_skip, struct tick *tick)
@@ -115,7 +135,7 @@ bool ticker_next(struct ticker *ticker, bool may_skip, struct tick *tick)
     *tick = (struct tick){ticker->part.stroke, 0, ticker->after, ticker->part.guessed};
     if (tick->stroke.duration_s > 0) {
         tick->stroke.power_w = ticker->part.energy_j / tick->stroke.duration_s;
-        tick->speed_mm_s = ticker->part.travel_mm / tick->stroke.duration_s;
+        tick->speed_mm_s = speed_over_tick(ticker, tick->stroke.power_w > 0);
     }
     if (end_us < ticker->after_us) {
         tick->end = sample_at(ticker->origin_s + 1e-6 * (double)end_us, position_at(ticker, end_us),
@@ -140,7 +160,9 @@ void ticker_archive(struct ticker *ticker, struct archive *archive)
     archive_vec3(archive, &ticker->part.stroke.to);
     archive_double(archive, &ticker->part.stroke.duration_s);
     archive_double(archive, &ticker->part.energy_j);
-    archive_double(archive, &ticker->part.travel_mm);
+    archive_optionals(archive, &ticker->part.reported_mm, 1);
+    archive_vec3(archive, &ticker->part.moved);
+    archive_double(archive, &ticker->lit_speed_mm_s);
     archive_bool(archive, &ticker->part.guessed);
     double clock_error_s =
         ticker->after.input[T_S] - ticker->origin_s - 1e-6 * (double)ticker->after_us;

@@ -17,12 +17,14 @@ struct tick {
 struct ticker {
     bool started, is_gap;
     double origin_s, usual_interval_s;
+    double lit_speed_mm_s; /* from the positions, smoothed; 0 while it is not needed */
     struct sample before, after;
     struct vec3 reached; /* where the move from `before` ends */
     int64_t before_us, after_us, done_us, next_tick_us;
     struct {
         struct stroke stroke;
-        double energy_j, travel_mm;
+        struct vec3 moved;
+        double energy_j, reported_mm; /* NAN if the samples give no speed */
         bool guessed;
     } part;
 };

@@ -30,6 +30,8 @@ static const double published[POOL_OUTPUTS][METHOD_TWIN][FIGURES] = {
      {0.885, 0.0420, 0.0293, 85.43, 1.37}},
 };
 
+enum { PAPER_EPOCHS = 100 };
+
 static const char caveat[] =
     "The paper's data is not published. These runs were regenerated with meltwin's own solver, so\n"
     "the figures are like for like in method, not in data. RMSE and MAE are on outputs scaled "
@@ -148,7 +150,7 @@ static bool read_runs(struct paper_data *data, const struct campaign *campaign, 
 bool command_paper(int argc, char **argv, struct error *err)
 {
     struct campaign campaign = {{DESIGN_PAPER, job_default(), .builds = PAPER_RUNS}, "paper"};
-    int epochs = 100;
+    int epochs = PAPER_EPOCHS;
     bool as_json = false;
     const struct option_spec options[] = {
         {"output", 'o', "FOLDER", "For the runs and the plot (paper)", option_text,
@@ -175,13 +177,16 @@ bool command_paper(int argc, char **argv, struct error *err)
     char *plot_path = allocate_text("%s/predicted-against-true.svg", campaign.folder);
     bool ok = read_runs(&data, &campaign, err);
     for (int method = 0; ok && method < METHODS; method++)
-        ok = (results.outcomes[method] = method_run(method, &data, epochs / 100.0, err));
+        ok = (results.outcomes[method] =
+                  method_run(method, &data, (double)epochs / PAPER_EPOCHS, err));
+    if (ok)
+        (as_json ? print_as_json : print_table)(&results);
+    if (ok && epochs != PAPER_EPOCHS)
+        remark("these were trained for %d epochs, and the paper's for %d", epochs, PAPER_EPOCHS);
     ok = ok && output_open(&plot, plot_path, err) &&
          output_close(&plot, draw(plot.stream, &results), err);
-    if (ok) {
-        (as_json ? print_as_json : print_table)(&results);
+    if (ok)
         remark("drew %s", plot_path);
-    }
     for (int method = 0; method < METHODS; method++)
         outcome_destroy(results.outcomes[method]);
     paper_data_release(&data);

@@ -243,7 +243,9 @@ static void advance_lit(struct field *field, const struct stroke *stroke)
     struct trail *trail = &field->now.trail;
     struct vec3 from = to_cells(field, stroke->from);
     struct vec3 to = to_cells(field, stroke->to);
-    if (field->now.dark_s > 0 || vec3_distance(from, trail->beam) > trail->spacing)
+    /* A pool that outlives a pause, as at a change of layer, still lies along the path before. */
+    bool has_frozen = field->now.dark_s > 0 && box_is_empty(field->now.pool.cells);
+    if (has_frozen || plan_length(vec3_sub(from, trail->beam)) > trail->spacing)
         trail_start(trail, from);
     field->now.dark_s = 0;
 

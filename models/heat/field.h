@@ -34,6 +34,7 @@ struct probe {
 struct beam_pose {
     double off_node;   /* the square of the distance in plan to the nearest node, in elements */
     double node_above; /* the height of the beam over the node below it, in elements */
+    double bead_share; /* the bead's width in whole columns of the mesh, over its true width */
     double met_share;  /* of its power that met metal */
 };
 
@@ -76,6 +77,18 @@ double field_dark_s(const struct field *field);
 
 struct beam_pose field_beam_pose(const struct field *field);
 struct probe field_probe(const struct field *field, struct vec3 from_beam_mm);
+
+/* The pool's deepest place, or the beam's if there is no pool. */
+struct pool_floor {
+    double node_above;     /* its height over the node below it, in elements */
+    double away_mm;        /* from the beam, in plan */
+    float over_c, under_c; /* an element above it, and below */
+};
+
+struct pool_floor field_pool_floor(const struct field *field);
+
+/* The angle between the last `length_mm` of the lit path and the stretch before that. */
+double field_bend_rad(const struct field *field, double length_mm);
 
 /* How far below the beam the metal's top is, up to `deepest_mm`. */
 double field_drop_mm(const struct field *field, struct vec3 from_beam_mm, double deepest_mm);

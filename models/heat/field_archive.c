@@ -109,12 +109,14 @@ void field_archive(struct field *field, struct archive *archive)
                          &now->met_share,   &now->offered_j,  &now->absorbed_j, &now->lost_j};
     for (int i = 0; i < COUNT_OF(numbers); i++)
         archive_double(archive, numbers[i]);
+    archive_vec3(archive, &now->pool.floor);
     archive_box(archive, &now->pool.cells, reach);
     archive_solid(archive, &field->solid);
     archive_nest(archive, &field->nest, reach);
     archive_require(
         archive,
-        now->dark_s >= 0 && vec3_distance(now->trail.beam, anchor_cells) < 2 * reach &&
+        now->dark_s >= 0 && vec3_distance(now->pool.floor, anchor_cells) < 2 * reach &&
+            vec3_distance(now->trail.beam, anchor_cells) < 2 * reach &&
             (box_is_empty(now->pool.cells) ||
              (field->nest.finest == 0 && box_covers(field->nest.levels[0].box, now->pool.cells))));
 }

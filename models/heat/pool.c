@@ -6,6 +6,8 @@
 
 enum { FIRST_STACKS = 8192 };
 
+static const double heading_handicap = 1.25;
+
 /* The molten cells above one place in the plan. */
 struct molten_stack {
     struct cell lowest;
@@ -178,7 +180,8 @@ static double furthest_corner(struct box box, struct vec3 from)
 }
 
 /* A slender pool bends with the path, and is measured along it. One that is wide beside the path's
- * bends does not, and is measured along the heading. The tighter fit counts for more. */
+ * bends does not, and is measured along the heading. The tighter fit counts for more, and
+ * a near tie goes to the path. */
 static void measure_plan(const struct search *search, const struct trail *trail, struct pool *pool)
 {
     struct extents extents[2];
@@ -197,7 +200,8 @@ static void measure_plan(const struct search *search, const struct trail *trail,
     for (int i = 0; i < frames; i++) {
         double length = extents[i].along.high - extents[i].along.low;
         double width = extents[i].across.high - extents[i].across.low;
-        double weight = frames > 1 ? pow(length * width + 0.01, -12) : 1;
+        double area = (length * width + 0.01) * (i == 0 ? 1 : heading_handicap);
+        double weight = frames > 1 ? pow(area, -12) : 1;
         pool->length += weight * length;
         pool->width += weight * width;
         total += weight;
@@ -217,9 +221,13 @@ struct pool pool_find(struct pool_finder *finder, const struct level *level, str
 
     pool.cells = flood(&search, seed);
     measure_plan(&search, trail, &pool);
+    pool.floor = trail->beam;
     for (const struct molten_stack *s = finder->stacks; s < finder->stacks + search.count; s++) {
-        double below = reach(&search, level_index(level, s->lowest), AXIS_Z, 0);
-        pool.depth = greater(pool.depth, trail->beam.z - (s->lowest.at[AXIS_Z] + 0.5 - below));
+        const int *at = s->lowest.at;
+        double z = at[AXIS_Z] + 0.5 - reach(&search, level_index(level, s->lowest), AXIS_Z, 0);
+        if (z < pool.floor.z)
+            pool.floor = (struct vec3){at[AXIS_X] + 0.5, at[AXIS_Y] + 0.5, z};
     }
+    pool.depth = trail->beam.z - pool.floor.z;
     return pool;
 }

@@ -7,7 +7,8 @@
 struct pool {
     float peak_enthalpy;
     double length, width, depth;
-    struct box cells; /* empty when nothing is molten */
+    struct vec3 floor; /* its deepest place */
+    struct box cells;  /* empty when nothing is molten */
 };
 
 struct pool_finder {

@@ -35,14 +35,42 @@ double field_dark_s(const struct field *field)
     return field->now.dark_s;
 }
 
+static double over_node(double z)
+{
+    return z + 0.5 - floor(z + 0.5);
+}
+
+/* Over a cell before the beam and a cell behind it. A wall that the mesh makes thin runs hot. */
+static double bead_share(const struct field *field)
+{
+    const struct trail *trail = &field->now.trail;
+    double radius = field->job.deposit.width_mm / 2 / field->resolution.element_mm;
+    double reach = sqrt(square(radius) + 1);
+    double covered = 0;
+    for (int x = column_at(trail->beam.x - reach); x <= column_at(trail->beam.x + reach); x++)
+        for (int y = column_at(trail->beam.y - reach); y <= column_at(trail->beam.y + reach); y++) {
+            struct vec3 offset = {column_centre(x) - trail->beam.x,
+                                  column_centre(y) - trail->beam.y, 0};
+            covered += (fabs(plan_cross(trail->heading, offset)) < radius) *
+                       greater(1 - fabs(plan_dot(trail->heading, offset)), 0);
+        }
+    return covered / (2 * radius * COLUMNS_PER_CELL * COLUMNS_PER_CELL);
+}
+
 struct beam_pose field_beam_pose(const struct field *field)
 {
     struct vec3 beam = field->now.trail.beam;
     return (struct beam_pose){
         .off_node = square(beam.x - floor(beam.x) - 0.5) + square(beam.y - floor(beam.y) - 0.5),
-        .node_above = beam.z + 0.5 - floor(beam.z + 0.5),
+        .node_above = over_node(beam.z),
+        .bead_share = bead_share(field),
         .met_share = field->now.met_share,
     };
+}
+
+double field_bend_rad(const struct field *field, double length_mm)
+{
+    return trail_bend_rad(&field->now.trail, length_mm / field->resolution.element_mm);
 }
 
 static struct vec3 near_beam(const struct field *field, struct vec3 offset_mm)
@@ -54,11 +82,11 @@ static struct vec3 near_beam(const struct field *field, struct vec3 offset_mm)
     return vec3_add(trail->beam, vec3_scale(turned, 1 / field->resolution.element_mm));
 }
 
-struct probe field_probe(const struct field *field, struct vec3 from_beam_mm)
+static struct probe probe_at(const struct field *field, struct vec3 place)
 {
     const struct level *level = &field->nest.levels[0];
     const struct heat_mesh *mesh = &level->mesh;
-    struct vec3 at = vec3_sub(near_beam(field, from_beam_mm), (struct vec3){0.5, 0.5, 0.5});
+    struct vec3 at = vec3_sub(place, (struct vec3){0.5, 0.5, 0.5});
     struct cell corner = {{floor_to_int(at.x), floor_to_int(at.y), floor_to_int(at.z)}};
 
     /* The box grown by its ghosts reaches past all metal that is near the beam. */
@@ -86,6 +114,24 @@ struct probe field_probe(const struct field *field, struct vec3 from_beam_mm)
     float cell_mm3 = level->finest_mm * level->finest_mm * level->finest_mm;
     return (struct probe){temp_of(field, energy / (float)greater(volume, 0.1 * cell_mm3)),
                           volume / cell_mm3};
+}
+
+struct probe field_probe(const struct field *field, struct vec3 from_beam_mm)
+{
+    return probe_at(field, near_beam(field, from_beam_mm));
+}
+
+struct pool_floor field_pool_floor(const struct field *field)
+{
+    const struct pool *pool = &field->now.pool;
+    struct vec3 beam = field->now.trail.beam;
+    struct vec3 at = box_is_empty(pool->cells) ? beam : pool->floor;
+    return (struct pool_floor){
+        .node_above = over_node(at.z),
+        .away_mm = plan_length(vec3_sub(at, beam)) * field->resolution.element_mm,
+        .over_c = probe_at(field, (struct vec3){at.x, at.y, at.z + 1}).temp_c,
+        .under_c = probe_at(field, (struct vec3){at.x, at.y, at.z - 1}).temp_c,
+    };
 }
 
 double field_drop_mm(const struct field *field, struct vec3 from_beam_mm, double deepest_mm)

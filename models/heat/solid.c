@@ -85,15 +85,6 @@ static struct span span_to_add(const struct column *column, struct span bead, in
     return bead;
 }
 
-static bool is_under_bead(int x, int y, struct vec3 from, struct vec3 path, double radius)
-{
-    struct vec3 offset = {column_centre(x) - from.x, column_centre(y) - from.y, 0};
-    double length_squared = plan_dot(path, path);
-    double along = length_squared > 0 ? clamp(plan_dot(offset, path) / length_squared, 0, 1) : 0;
-    offset = vec3_sub(offset, vec3_scale(path, along));
-    return plan_dot(offset, offset) < radius * radius;
-}
-
 /* Powder that meets nothing does not stay. */
 static bool has_support(const struct solid *solid, struct box plan, int lowest_support, int top)
 {
@@ -128,12 +119,12 @@ struct box solid_lay(struct solid *solid, struct vec3 from, struct vec3 to, doub
     if (!has_support(solid, plan, lowest_support, bead.high))
         return changed;
 
-    struct vec3 path = vec3_sub(to, from);
     FOR_EACH_CELL (c, plan) {
         int x = c.at[0];
         int y = c.at[1];
         struct span added = span_to_add(solid_column(solid, x, y), bead, lowest_support);
-        if (added.high <= added.low || !is_under_bead(x, y, from, path, radius))
+        struct vec3 centre = {column_centre(x), column_centre(y), 0};
+        if (added.high <= added.low || plan_distance_to_segment(centre, from, to) >= radius)
             continue;
         column_fill(own_column(solid, x, y), added);
         struct box filled = {{x, y, added.low}, {x + 1, y + 1, added.high}};

@@ -6,8 +6,8 @@
  * and no longer says which way the pool lies. */
 static const double sharpest_turn = -0.17;
 
-/* The cosine of 3 degrees: legs closer than this in direction are one leg. */
-static const double straight = 0.9986;
+/* In spacings: how far the path may stray from the straight legs that stand for it. */
+static const double tolerance = 0.06;
 
 struct trail trail_with_spacing(double spacing)
 {
@@ -16,13 +16,37 @@ struct trail trail_with_spacing(double spacing)
 
 void trail_start(struct trail *trail, struct vec3 at)
 {
-    trail->beam = trail->points[0] = at;
+    trail->beam = trail->bulge = trail->points[0] = at;
     trail->drift = (struct vec3){0};
     trail->count = 1;
 }
 
+static void add_point(struct trail *trail, struct vec3 point)
+{
+    memmove(trail->points + 1, trail->points, (TRAIL_POINTS - 1) * sizeof *trail->points);
+    trail->points[0] = point;
+    trail->count += trail->count < TRAIL_POINTS;
+}
+
+/* Points are evenly spaced, with one more on each corner, so that no chord cuts it off. */
+static void lay_points(struct trail *trail, struct vec3 to)
+{
+    double bulge = plan_distance_to_segment(trail->bulge, trail->points[0], to);
+    double latest = plan_distance_to_segment(trail->beam, trail->points[0], to);
+    if (latest >= bulge)
+        trail->bulge = trail->beam;
+    if (greater(latest, bulge) > tolerance * trail->spacing) {
+        add_point(trail, trail->bulge);
+    } else if (plan_length(vec3_sub(to, trail->points[0])) >= trail->spacing) {
+        add_point(trail, to);
+        trail->bulge = to;
+    }
+}
+
 void trail_extend(struct trail *trail, struct vec3 to)
 {
+    lay_points(trail, to);
+
     /* Smoothing over a short distance keeps a rounded or noisy position from shaking the source. */
     struct vec3 step = vec3_sub(to, trail->beam);
     double kept = exp(-plan_length(step) / (0.3 * trail->spacing));
@@ -32,22 +56,42 @@ void trail_extend(struct trail *trail, struct vec3 to)
     double length = plan_length(trail->drift);
     if (length > 1e-4 * trail->spacing)
         trail->heading = (struct vec3){trail->drift.x / length, trail->drift.y / length, 0};
-    if (plan_length(vec3_sub(to, trail->points[0])) >= trail->spacing) {
-        memmove(trail->points + 1, trail->points, (TRAIL_POINTS - 1) * sizeof *trail->points);
-        trail->points[0] = to;
-        trail->count += trail->count < TRAIL_POINTS;
-    }
 }
 
 void trail_archive(struct trail *trail, struct archive *archive)
 {
     archive_vec3(archive, &trail->beam);
+    archive_vec3(archive, &trail->bulge);
     archive_vec3(archive, &trail->drift);
     archive_vec3(archive, &trail->heading);
     archive_require(archive, fabs(plan_length(trail->heading) - 1) < 1e-9);
     archive_int(archive, &trail->count, 0, TRAIL_POINTS);
     for (int i = 0; i < trail->count; i++)
         archive_vec3(archive, &trail->points[i]);
+}
+
+/* Or its far end, if it is shorter than that. */
+static struct vec3 place_behind(const struct trail *trail, double distance)
+{
+    struct vec3 at = trail->beam;
+    for (const struct vec3 *point = trail->points; point < trail->points + trail->count; point++) {
+        double length = plan_length(vec3_sub(*point, at));
+        if (length > distance)
+            return vec3_between(at, *point, distance / length);
+        distance -= length;
+        at = *point;
+    }
+    return at;
+}
+
+double trail_bend_rad(const struct trail *trail, double length)
+{
+    struct vec3 middle = place_behind(trail, length);
+    struct vec3 latest = vec3_sub(trail->beam, middle);
+    struct vec3 earlier = vec3_sub(middle, place_behind(trail, 3 * length));
+    /* A trail that has barely begun has no bend, whichever way its first steps point. */
+    double doubt = 0.1 * square(length);
+    return fabs(atan2(plan_cross(earlier, latest), plan_dot(earlier, latest) + doubt));
 }
 
 void trail_frame(const struct trail *trail, double radius, struct path_frame *frame)
@@ -64,7 +108,8 @@ void trail_frame(const struct trail *trail, double radius, struct path_frame *fr
         struct vec3 direction = vec3_scale(step, 1 / length);
         if (plan_dot(direction, trail->heading) < sharpest_turn)
             break;
-        if (plan_dot(direction, leg->direction) < straight)
+        struct vec3 offset = vec3_sub(trail->points[i], leg->origin);
+        if (fabs(plan_cross(leg->direction, offset)) > tolerance * trail->spacing)
             *++leg = (struct leg){end, direction, {0, 0}, along};
         leg->reach.low -= length;
         along -= length;

@@ -11,6 +11,7 @@ struct trail {
     struct vec3 beam;
     struct vec3 drift;                /* recent movement, fading with distance */
     struct vec3 heading;              /* a unit vector in the plan */
+    struct vec3 bulge;                /* since the newest point, the place furthest off its chord */
     struct vec3 points[TRAIL_POINTS]; /* newest first */
     int count;
 };
@@ -21,6 +22,9 @@ struct trail trail_with_spacing(double spacing);
 void trail_start(struct trail *trail, struct vec3 at);
 void trail_extend(struct trail *trail, struct vec3 to);
 void trail_archive(struct trail *trail, struct archive *archive);
+
+/* The angle between its last `length` and the stretch before that, which is twice as long. */
+double trail_bend_rad(const struct trail *trail, double length);
 
 /* Straight legs that run from far ahead of the beam to far behind it. */
 struct path_frame {

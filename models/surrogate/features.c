@@ -13,9 +13,9 @@ static const char *const plain_names[FEATURE_PROBES] = {
     "speed_mm_s",
     "lit_s",
     "dark_s",
-    "turn_rad",
     "layer_mm",
     "bead_mm",
+    "convection_w_m2k",
     "field_peak_temp_c",
     "field_length_mm",
     "field_width_mm",
@@ -23,6 +23,14 @@ static const char *const plain_names[FEATURE_PROBES] = {
     "met_share",
     "off_node",
     "node_above",
+    "bead_share",
+    "near_bend_rad",
+    "far_bend_rad",
+    "floor_sine",
+    "floor_cosine",
+    "floor_away_mm",
+    "over_floor_c",
+    "under_floor_c",
 };
 
 enum reading { TEMP, SOLID, DROP };
@@ -70,6 +78,9 @@ _Static_assert(FEATURE_PROBES + COUNT_OF(probes) == FEATURE_COUNT, "one feature 
 
 /* In beam half-widths: the furthest probe, and the deepest drop that still matters. */
 static const double probed_radius = 4, deepest_drop = 3;
+
+/* In beam half-widths. The angle between two ticks' steps would mostly be the encoder's noise. */
+static const double near_bend = 0.5, far_bend = 2;
 
 const char *feature_name(int feature)
 {
@@ -123,6 +134,19 @@ void features_probe(const struct field *field, const struct job *job, float feat
     features[FEATURE_MET_SHARE] = (float)pose.met_share;
     features[FEATURE_OFF_NODE] = (float)pose.off_node;
     features[FEATURE_NODE_ABOVE] = (float)pose.node_above;
+    features[FEATURE_BEAD_SHARE] = (float)pose.bead_share;
+    features[FEATURE_NEAR_BEND_RAD] =
+        (float)field_bend_rad(field, near_bend * job->beam.half_width_mm);
+    features[FEATURE_FAR_BEND_RAD] =
+        (float)field_bend_rad(field, far_bend * job->beam.half_width_mm);
+
+    /* The coarse pool's depth is off by an amount that repeats from one node to the next. */
+    struct pool_floor floor = field_pool_floor(field);
+    features[FEATURE_FLOOR_SINE] = sinf((float)(2 * M_PI * floor.node_above));
+    features[FEATURE_FLOOR_COSINE] = cosf((float)(2 * M_PI * floor.node_above));
+    features[FEATURE_FLOOR_AWAY_MM] = (float)floor.away_mm;
+    features[FEATURE_OVER_FLOOR_C] = floor.over_c;
+    features[FEATURE_UNDER_FLOOR_C] = floor.under_c;
 
     struct readings readings = {0};
     for (int i = 0; i < COUNT_OF(probes); i++) {

@@ -51,13 +51,13 @@ bool model_read_job(const struct model *model, const char *job_path, struct job 
 bool model_check_job(const struct model *model, const struct job *job, const char *job_path,
                      struct error *err)
 {
-    const char *key = model->wire.beads ? NULL : job_process_difference(&model->job, job);
-    if (key)
+    struct error why;
+    if (!model->wire.beads && !job_check_process(job, &model->job, &why))
         return refuse(err,
-                      "%s: its %s is not the one that the model was trained for. Train a model "
-                      "for this job, then pass it as --model: meltwin learn --job %s -o "
-                      "model.safetensors",
-                      job_path, key, job_path);
+                      "%s is not for this model: %s. (A job that names no alloy is of Ti-6Al-4V.) "
+                      "Correct the job, or train a model for it and pass that as --model: "
+                      "meltwin learn --job %s -o model.safetensors",
+                      job_path, why.text, job_path);
     return !model_uses_field(model) || field_can_solve(job, feature_resolution(job), err);
 }
 

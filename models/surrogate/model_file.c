@@ -80,6 +80,30 @@ static bool read_scaling(const struct safetensors *file, struct model *model, st
     return true;
 }
 
+static bool is_known_tensor(const struct model *model, const char *name)
+{
+    struct scaling_tensor list[SCALING_TENSORS];
+    list_scaling(model, list);
+    bool is_known = false;
+    for (int i = 0; i < SCALING_TENSORS; i++)
+        is_known |= strcmp(name, list[i].name) == 0;
+    for (int i = 0; i < model->weights->tensor_count; i++)
+        is_known |= strcmp(name, model->weights->tensors[i].name) == 0;
+    return is_known;
+}
+
+/* Served without one of its layers, a network would give other answers than it was trained to. */
+static bool check_nothing_is_left(const struct safetensors *file, const struct model *model,
+                                  struct error *err)
+{
+    const char *name = NULL;
+    const json_t *entry = NULL;
+    json_object_foreach (file->header, name, entry)
+        if (json_is_array(json_object_get(entry, "shape")) && !is_known_tensor(model, name))
+            return refuse(err, "it has a tensor %s, and only rnn and head can be served", name);
+    return true;
+}
+
 static bool read_model(const struct safetensors *file, struct model *model, struct error *err)
 {
     const char *job = safetensors_text(file, "job");
@@ -95,7 +119,8 @@ static bool read_model(const struct safetensors *file, struct model *model, stru
                       FEATURE_COUNT, err) &&
            read_names(file, "outputs", output_named, model->outputs, &model->output_count,
                       OUTPUT_COUNT, err) &&
-           (model->weights = weights_from_file(file, err)) && read_scaling(file, model, err);
+           (model->weights = weights_from_file(file, err)) && read_scaling(file, model, err) &&
+           check_nothing_is_left(file, model, err);
 }
 
 /* FNV-1a. It tells files apart; it does not defend against a forger. */

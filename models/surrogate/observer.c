@@ -31,8 +31,8 @@ void observer_archive(struct observer *observer, struct archive *archive)
     struct observer_progress *now = &observer->now;
     ticker_archive(&now->ticker, archive);
     archive_vec3(archive, &now->first_lit);
-    archive_vec3(archive, &now->last_step);
     archive_bool(archive, &now->has_been_lit);
+    archive_bool(archive, &now->is_anchored);
     archive_bool(archive, &now->is_resting);
     archive_int(archive, &now->lit_ticks, 0, TICKS_PER_S);
     archive_double(archive, &now->dark_s);
@@ -47,13 +47,14 @@ void observer_archive(struct observer *observer, struct archive *archive)
                          sample_position(&ticker->after)};
     bool is_lit[] = {ticker->part.energy_j != 0, ticker->part.energy_j != 0,
                      ticker->after.input[POWER_W] > 0};
+    archive_require(archive, now->is_anchored || ticker->part.energy_j == 0);
     for (int i = 0; i < 3; i++)
         archive_require(
             archive, !is_lit[i] || (now->has_been_lit &&
                                     field_reaches(observer->job, now->first_lit, lit[i], &unused)));
     struct vec3 shift = vec3_sub(field_anchor_mm(observer->field), now->first_lit);
     archive_require(archive, isinf(field_dark_s(observer->field)) ||
-                                 (now->has_been_lit && plan_length(shift) < 1 &&
+                                 (now->has_been_lit && now->is_anchored && plan_length(shift) < 1 &&
                                   field_reaches(observer->job, now->first_lit,
                                                 field_anchor_mm(observer->field), &unused)));
 }
@@ -62,24 +63,31 @@ bool observer_feed(struct observer *observer, const struct sample *sample, struc
 {
     struct observer_progress *now = &observer->now;
     struct ticker ticker = now->ticker;
+    bool has_been_lit = now->has_been_lit;
+    /* The first lit sample may be the stray one. Trusting it would refuse the rest of the build. */
+    if (has_been_lit && !now->is_anchored &&
+        !field_reaches(observer->job, now->first_lit, sample_position(sample), err)) {
+        ticker.after.input[POWER_W] = 0;
+        has_been_lit = false;
+    }
     if (!ticker_feed(&ticker, sample, err))
         return false;
     bool is_lit = sample->input[POWER_W] > 0;
-    struct vec3 first_lit = now->has_been_lit ? now->first_lit : sample_position(sample);
+    struct vec3 first_lit = has_been_lit ? now->first_lit : sample_position(sample);
     if ((is_lit && !field_reaches(observer->job, first_lit, sample_position(sample), err)) ||
         (ticker.before.input[POWER_W] > 0 &&
          !field_reaches(observer->job, first_lit, ticker.reached, err)))
         return false;
     now->ticker = ticker;
     now->first_lit = first_lit;
-    now->has_been_lit |= is_lit;
+    now->is_anchored = has_been_lit;
+    now->has_been_lit = has_been_lit || is_lit;
     return true;
 }
 
 static void read_motion(struct observer *observer, const struct tick *tick, float *features)
 {
     struct observer_progress *now = &observer->now;
-    struct vec3 step = vec3_sub(tick->stroke.to, tick->stroke.from);
     bool is_lit = tick->stroke.power_w > 0;
     now->lit_ticks = is_lit ? now->lit_ticks + (now->lit_ticks < TICKS_PER_S) : 0;
     now->dark_s = is_lit ? 0 : now->dark_s + tick->stroke.duration_s;
@@ -92,11 +100,9 @@ static void read_motion(struct observer *observer, const struct tick *tick, floa
     features[FEATURE_SPEED_MM_S] = is_lit ? (float)tick->speed_mm_s : 0;
     features[FEATURE_LIT_S] = (float)(now->lit_ticks * TICK_S);
     features[FEATURE_DARK_S] = (float)lesser(now->dark_s, rest_after_s);
-    features[FEATURE_TURN_RAD] =
-        (float)fabs(atan2(plan_cross(now->last_step, step), plan_dot(now->last_step, step) + 1e-6));
     features[FEATURE_LAYER_MM] = (float)observer->job->deposit.layer_mm;
     features[FEATURE_BEAD_MM] = (float)observer->job->deposit.width_mm;
-    now->last_step = step;
+    features[FEATURE_CONVECTION_W_M2K] = (float)observer->job->surroundings.convection_w_m2k;
 }
 
 bool observer_next(struct observer *observer, struct observation *observation)

@@ -18,8 +18,9 @@ struct observer {
     struct field *field; /* NULL for a model that does not use it */
     struct observer_progress {
         struct ticker ticker;
-        struct vec3 first_lit, last_step;
+        struct vec3 first_lit;
         bool has_been_lit, is_resting;
+        bool is_anchored; /* the sample after the first lit one has borne that place out */
         int lit_ticks;
         double dark_s;
     } now;

@@ -4,9 +4,6 @@
 
 #include "models/training/scaling.h"
 #include "proto/base/memory.h"
-#include "proto/base/random.h"
-
-static const double held_out_share = 0.1;
 
 struct fit_request fit_request_default(void)
 {
@@ -27,30 +24,52 @@ struct fit_request fit_request_default(void)
     };
 }
 
-static bool check_runs(const struct observed_run *runs, int count, struct error *err)
+static bool check_runs(const struct job *job, const struct observed_run *runs, int count,
+                       struct error *err)
 {
     if (count < 2)
         return refuse(err, "training needs at least two runs, so that one can be held out");
     for (int i = 0; i < count; i++) {
-        const char *key = job_process_difference(&runs[0].job, &runs[i].job);
-        if (key)
-            return refuse(err,
-                          "the jobs of %s and %s differ in %s; a model is for one material "
-                          "and beam",
-                          runs[0].path, runs[i].path, key);
+        if (!job_check_process(&runs[i].job, job ? job : &runs[0].job, err))
+            return failed_at(err,
+                             "a model is for one material and beam, but the job of %s is unlike %s",
+                             runs[i].path, job ? "--job" : runs[0].path);
         if (runs[i].count == 0)
             return refuse(err, "%s never lights the laser", runs[i].path);
     }
     return true;
 }
 
+static bool have_same_conditions(const struct job *a, const struct job *b)
+{
+    return a->deposit.layer_mm == b->deposit.layer_mm &&
+           a->deposit.width_mm == b->deposit.width_mm &&
+           a->surroundings.convection_w_m2k == b->surroundings.convection_w_m2k;
+}
+
+/* The first runs are enough to judge by. */
+static const struct job *commonest_job(const struct observed_run *runs, int count)
+{
+    const struct job *commonest = NULL;
+    int most = 0;
+    for (int i = 0; i < count && i < 100; i++) {
+        int alike = 0;
+        for (int other = 0; other < count; other++)
+            alike += have_same_conditions(&runs[i].job, &runs[other].job);
+        if (!commonest || alike > most) {
+            commonest = &runs[i].job;
+            most = alike;
+        }
+    }
+    return commonest;
+}
+
 static struct model *model_for(const struct job *job, bool with_field)
 {
     struct model *model = allocate(1, sizeof *model);
-    model->job = job_default();
-    model->job.material = job->material;
-    model->job.beam = job->beam;
+    model->job = job_of_process(job);
     model->job.surroundings = job->surroundings;
+    model->job.deposit = job->deposit;
     int end = with_field ? FEATURE_COUNT : FIRST_FIELD_FEATURE;
     for (int feature = FIRST_MOTION_FEATURE; feature < end; feature++)
         model->inputs[model->input_count++] = feature;
@@ -152,26 +171,17 @@ static void fit_network(struct model *model, const struct fit_request *request,
 struct model *fit_model(const struct fit_request *request, const struct job *job,
                         const struct observed_run *runs, int count, struct error *err)
 {
-    if (!check_runs(runs, count, err))
+    if (!check_runs(job, runs, count, err))
         return NULL;
-    int *order = allocate((size_t)count, sizeof *order);
-    const struct observed_run **shuffled = allocate((size_t)count, sizeof(struct observed_run *));
-    struct random random = random_stream((uint64_t)request->training.seed, 1);
-    random_order(&random, order, count);
-    for (int i = 0; i < count; i++)
-        shuffled[i] = &runs[order[i]];
-    struct run_list held_out = {shuffled, (int)ceil(held_out_share * count)};
-    struct run_list training = {shuffled + held_out.count, count - held_out.count};
-
-    struct model *model = model_for(&runs[0].job, request->with_field);
-    model->job.deposit = job->deposit;
-    if (scaling_fit(model, training, err)) {
-        fit_network(model, request, training, held_out);
+    struct split split;
+    struct model *model = model_for(job ? job : commonest_job(runs, count), request->with_field);
+    if (split_runs(runs, count, request->training.seed, &split, err) &&
+        scaling_fit(model, split.training, err)) {
+        fit_network(model, request, split.training, split.held_out);
     } else {
         model_destroy(model);
         model = NULL;
     }
-    free(shuffled);
-    free(order);
+    split_release(&split);
     return model;
 }

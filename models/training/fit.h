@@ -24,7 +24,7 @@ struct fit_request {
 
 struct fit_request fit_request_default(void);
 
-/* The model takes its material and beam from the runs, and its usual bead from `job`. With no
- * epochs, it is the linear fit alone. NULL on failure. */
+/* The model's own job is `job`, or the runs' commonest if that is NULL. With no epochs, it is the
+ * linear fit alone. NULL on failure. */
 struct model *fit_model(const struct fit_request *request, const struct job *job,
                         const struct observed_run *runs, int count, struct error *err);

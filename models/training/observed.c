@@ -10,44 +10,52 @@ char *job_path_of_run(const char *run_path)
 {
     const char *dot = strrchr(run_path, '.');
     size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - run_path) : strlen(run_path);
-    char *job_path = allocate_text("%.*s.ini", (int)stem, run_path);
-    if (access(job_path, F_OK) == 0)
-        return job_path;
-    free(job_path);
-    return NULL;
+    return allocate_text("%.*s.ini", (int)stem, run_path);
 }
 
-/* A row's outputs belong to the latest tick that it completes. */
-static void take_ticks(struct observed_run *run, struct observer *observer, const struct row *row,
-                       bool *starts_episode)
+bool job_of_run(const char *run_path, const struct job *fallback, struct job *job,
+                struct error *err)
 {
-    struct observed_tick *latest = NULL;
+    char *job_path = job_path_of_run(run_path);
+    bool has_own = access(job_path, F_OK) == 0;
+    *job = has_own ? job_of_process(fallback) : *fallback;
+    bool ok = !has_own || job_amend(job_path, job, err);
+    free(job_path);
+    return ok;
+}
+
+/* A row's outputs belong to the latest tick, unless an earlier row gave it its own. */
+static void take_ticks(struct observed_run *run, struct observer *observer, const struct row *row,
+                       bool *is_resting)
+{
     for (struct observation seen = {0}; observer_next(observer, &seen);) {
-        latest = NULL;
         if (!seen.is_resting) {
             run->ticks = make_room(run->ticks, &run->capacity, run->count + 1, sizeof *run->ticks);
-            latest = &run->ticks[run->count++];
-            *latest = (struct observed_tick){.outputs = {NAN, NAN, NAN, NAN},
-                                             .is_settled = seen.is_settled,
-                                             .starts_episode = *starts_episode};
-            memcpy(latest->features, seen.features, sizeof latest->features);
+            struct observed_tick *tick = &run->ticks[run->count++];
+            *tick = (struct observed_tick){.outputs = {NAN, NAN, NAN, NAN},
+                                           .is_settled = seen.is_settled,
+                                           .starts_episode = *is_resting};
+            memcpy(tick->features, seen.features, sizeof tick->features);
         }
-        *starts_episode = seen.is_resting;
+        *is_resting = seen.is_resting;
     }
-    for (int i = 0; latest && i < POOL_OUTPUTS; i++)
-        latest->outputs[i] = (float)row->output[i];
+    for (int i = 0; !*is_resting && i < POOL_OUTPUTS; i++) {
+        float *output = &run->ticks[run->count - 1].outputs[i];
+        if (isnan(*output))
+            *output = (float)row->output[i];
+    }
 }
 
 static void observe_rows(struct observed_run *run, struct run_reader *reader, bool with_field)
 {
     struct observer observer = observer_of(&run->job, with_field);
-    bool starts_episode = true;
+    bool is_resting = true;
     for (struct row row; run_next(reader, &row, &run->err) == READ_ONE;) {
         if (!observer_feed(&observer, &row.sample, &run->err)) {
             lines_fault(reader->table.lines, &run->err);
             break;
         }
-        take_ticks(run, &observer, &row, &starts_episode);
+        take_ticks(run, &observer, &row, &is_resting);
     }
     observer_release(&observer);
 }
@@ -63,16 +71,13 @@ static void observe_run(void *context, int index)
     struct observed_run *run = &batch->runs[index];
     struct lines lines = {0};
     struct run_reader reader = {0};
-    char *job_path = job_path_of_run(run->path);
-    run->job = *batch->how.fallback_job;
-    if ((!job_path || job_read(job_path, &run->job, &run->err)) &&
+    if (job_of_run(run->path, batch->how.fallback_job, &run->job, &run->err) &&
         field_can_solve(&run->job, feature_resolution(&run->job), &run->err) &&
         lines_open(&lines, run->path, &run->err) &&
         run_begin(&reader, &lines, &run->job.mapping, &run->err))
         observe_rows(run, &reader, batch->how.with_field);
     run_release(&reader);
     lines_close(&lines);
-    free(job_path);
 }
 
 struct observed_run *observe_runs(char *const *paths, int count, struct observing how,

@@ -18,8 +18,13 @@ struct observed_run {
     struct error err; /* has text if the run could not be read */
 };
 
-/* NAME.ini for NAME.csv, or NULL if there is no such file. The caller frees it. */
+/* NAME.ini for NAME.csv. The caller frees it. */
 char *job_path_of_run(const char *run_path);
+
+/* That file's job, with the fallback's material and beam unless it names its own. With no such file
+ * it is the fallback. */
+bool job_of_run(const char *run_path, const struct job *fallback, struct job *job,
+                struct error *err);
 
 struct observing {
     const struct job *fallback_job;

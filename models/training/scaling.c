@@ -132,6 +132,12 @@ bool scaling_fit(struct model *model, struct run_list runs, struct error *err)
     if (model->output_count == 0)
         return refuse(err, "the runs have no output, such as peak_temp_c or depth_mm, on any row "
                            "where the laser has been lit for 0.3 s");
+    for (int i = 0; i < model->output_count; i++)
+        if (model->output_mean[i] == 0)
+            return refuse(
+                err,
+                "%s is 0 in all of the training runs, so nothing ever melts; they need more power",
+                output_quantities[model->outputs[i]].name);
     for (int input = 0; input < model->input_count; input++)
         fit_input(model, runs, input);
     openblas_set_num_threads(1); /* its sums then come out the same on any number of cores */

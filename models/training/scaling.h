@@ -3,12 +3,7 @@
 
 #include "models/surrogate/model.h"
 #include "models/training/dataset.h"
-#include "models/training/observed.h"
-
-struct run_list {
-    const struct observed_run **at;
-    int count;
-};
+#include "models/training/split.h"
 
 /* The model's inputs must be set. Its outputs become those that the runs have. */
 bool scaling_fit(struct model *model, struct run_list runs, struct error *err);

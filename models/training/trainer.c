@@ -257,7 +257,7 @@ struct training_result train(struct weights *weights, const struct training *tra
     set_up(&trainer);
     size_t bytes = weights->count * sizeof(float);
     float *best = memcpy(allocate_floats(weights->count), weights->values, bytes);
-    struct training_result result = {0, validation ? INFINITY : NAN};
+    struct training_result result = {0, validation ? mean_loss(&trainer, validation) : NAN};
     int best_epoch = 0;
     while (result.epochs < training->epochs &&
            (!validation || result.epochs - best_epoch < training->patience)) {

@@ -93,9 +93,11 @@ bool output_open(struct output_file *file, const char *path, struct error *err)
 
     /* Renaming a draft would replace a device, pipe or link instead of writing through it. */
     struct stat status;
-    file->path = allocate_text("%s", path);
-    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
-        file->draft_path = allocate_text("%s.part", path);
+    file->path = realpath(path, NULL);
+    if (!file->path)
+        file->path = allocate_text("%s", path);
+    if (lstat(file->path, &status) != 0 || S_ISREG(status.st_mode))
+        file->draft_path = allocate_text("%s.part", file->path);
     file->stream = fopen(file->draft_path ? file->draft_path : path, "we");
     if (file->stream)
         return true;
@@ -118,6 +120,15 @@ bool output_close(struct output_file *file, bool keep, struct error *err)
         unlink(file->draft_path);
     forget_paths(file);
     return keep;
+}
+
+bool output_check(const char *path, struct error *err)
+{
+    struct output_file trial;
+    if (!output_open(&trial, path, err))
+        return false;
+    output_close(&trial, false, err);
+    return true;
 }
 
 bool disk_write_text(const char *path, const char *text, struct error *err)

@@ -30,3 +30,6 @@ bool output_open(struct output_file *file, const char *path, struct error *err);
 bool output_close(struct output_file *file, bool keep, struct error *err);
 
 bool disk_write_text(const char *path, const char *text, struct error *err);
+
+/* Whether a file could be written, before long work whose result it is to hold. */
+bool output_check(const char *path, struct error *err);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/memory.h"
+#include "proto/base/text.h"
 #include "proto/files/alloys.h"
 #include "proto/files/disk.h"
 #include "proto/files/settings.h"
@@ -87,7 +88,7 @@ static const struct setting settings[] = {
     KEY(substrate, z_mm, range, -1e7, 1e7),
     KEY(substrate, preheat_c, number, -50, 2000),
     KEY(surroundings, temp_c, number, -50, 2000),
-    KEY(surroundings, convection_w_m2k, number, 0, 2000),
+    KEY(surroundings, convection_w_m2k, number, 0, STRONGEST_CONVECTION_W_M2K),
     KEY(deposit, layer_mm, number, 0, 10),
     KEY(deposit, width_mm, number, 0.05, 40),
     KEY(mesh, element_mm, number, 0.02, 10),
@@ -147,9 +148,8 @@ static bool check_consistency(const struct job *job, struct error *err)
     return true;
 }
 
-bool job_parse(const char *text, const char *source, struct job *job, struct error *err)
+static bool apply_text(const char *text, const char *source, struct job *job, struct error *err)
 {
-    *job = job_default();
     struct ini ini;
     struct setting all[ALL_SETTINGS];
     bool ok = ini_read(text, source, &ini, err) &&
@@ -159,12 +159,32 @@ bool job_parse(const char *text, const char *source, struct job *job, struct err
     return ok;
 }
 
-bool job_read(const char *path, struct job *job, struct error *err)
+bool job_parse(const char *text, const char *source, struct job *job, struct error *err)
+{
+    *job = job_default();
+    return apply_text(text, source, job, err);
+}
+
+bool job_amend(const char *path, struct job *job, struct error *err)
 {
     char *text = disk_read_text(path, LARGEST_JOB_BYTES, err);
-    bool ok = text && job_parse(text, path, job, err);
+    bool ok = text && apply_text(text, path, job, err);
     free(text);
     return ok;
+}
+
+bool job_read(const char *path, struct job *job, struct error *err)
+{
+    *job = job_default();
+    return job_amend(path, job, err);
+}
+
+struct job job_of_process(const struct job *job)
+{
+    struct job plain = job_default();
+    plain.material = job->material;
+    plain.beam = job->beam;
+    return plain;
 }
 
 char *job_text(const struct job *job)
@@ -173,19 +193,29 @@ char *job_text(const struct job *job)
     return settings_text(with_mapping(all), ALL_SETTINGS, job);
 }
 
-const char *job_process_difference(const struct job *a, const struct job *b)
+/* The line "key = value" that ends a setting's text. */
+static const char *assignment_in(char *text)
 {
-    const char *key = NULL;
-    for (const struct setting *s = settings; !key && s->offset < offsetof(struct job, substrate);
+    char *trimmed = text_trim(text);
+    const char *line = strrchr(trimmed, '\n');
+    return line ? line + 1 : trimmed;
+}
+
+bool job_check_process(const struct job *job, const struct job *wanted, struct error *err)
+{
+    bool ok = true;
+    for (const struct setting *s = settings; ok && s->offset < offsetof(struct job, substrate);
          s++) {
-        char *in_a = settings_text(s, 1, a);
-        char *in_b = settings_text(s, 1, b);
-        if (strcmp(in_a, in_b) != 0 && s->offset != offsetof(struct job, material.boiling_c))
-            key = s->key;
-        free(in_a);
-        free(in_b);
+        char *given = settings_text(s, 1, job);
+        char *expected = settings_text(s, 1, wanted);
+        ok = strcmp(given, expected) == 0 ||
+             s->offset == offsetof(struct job, material.boiling_c) ||
+             refuse(err, "its %s has %s instead of %s", s->section, assignment_in(given),
+                    assignment_in(expected));
+        free(given);
+        free(expected);
     }
-    return key;
+    return ok;
 }
 
 double property_at(const struct property *property, double temp_c)

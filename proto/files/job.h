@@ -53,16 +53,24 @@ struct job {
     struct mapping mapping;
 };
 
+enum { STRONGEST_CONVECTION_W_M2K = 2000 };
+
 struct job job_default(void);
+
+/* The defaults, with another job's material and beam. */
+struct job job_of_process(const struct job *job);
 
 /* `source` names the text in messages. A key that is left out takes its default. */
 bool job_parse(const char *text, const char *source, struct job *job, struct error *err);
 bool job_read(const char *path, struct job *job, struct error *err);
 
+/* A key that is left out keeps the value that the job has. */
+bool job_amend(const char *path, struct job *job, struct error *err);
+
 /* The whole job as a file that job_parse() reads back. The caller frees it. */
 char *job_text(const struct job *job);
 
-/* The first key of [material] or [beam] in which two jobs differ, or NULL. */
-const char *job_process_difference(const struct job *a, const struct job *b);
+/* Refuses a job whose [material] or [beam] is not the wanted one's, and gives both values. */
+bool job_check_process(const struct job *job, const struct job *wanted, struct error *err);
 
 double property_at(const struct property *property, double temp_c);

@@ -125,6 +125,10 @@ static struct build random_build(const struct plan *plan, int index)
     build.path = pen.path;
     path_move(&build.path, path_end(&build.path).at, 1, 0);
     choose_substrate(&build, &pen.random);
+    if (random_chance(&pen.random, 0.25))
+        build.job.surroundings.convection_w_m2k =
+            fmin(round(plan->job.surroundings.convection_w_m2k * drawn(&pen.random, 0.15, 8)),
+                 STRONGEST_CONVECTION_W_M2K);
 
     /* Read back from its own text, the job is exactly the one that is saved beside the run. */
     struct error unused;
@@ -138,5 +142,10 @@ static struct build random_build(const struct plan *plan, int index)
 
 struct build build_of(const struct plan *plan, int index)
 {
-    return plan->design == DESIGN_PAPER ? paper_build(plan, index + 1) : random_build(plan, index);
+    struct build build =
+        plan->design == DESIGN_PAPER ? paper_build(plan, index + 1) : random_build(plan, index);
+    /* They describe the user's files, and a run that we write is not one of those. */
+    build.job.toolpath = job_default().toolpath;
+    build.job.mapping = job_default().mapping;
+    return build;
 }

@@ -164,6 +164,21 @@ static void draw_polygon(struct pen *pen)
     stack(pen, &outline);
 }
 
+/* A wall or tube of a real part's size. It takes minutes to grow tall and hot. */
+static void draw_shell(struct pen *pen)
+{
+    struct outline outline = {0};
+    double radius = between(pen, 4, 20);
+    double squash = between(pen, 0.5, 1);
+    int sides = chance(pen, 0.25) ? 120 : 2 + random_below(&pen->random, 7);
+    for (int i = 0; i <= (sides == 2 ? 1 : sides); i++) {
+        double angle = (i + 0.5) * 2 * M_PI / sides;
+        add(&outline, radius * sin(angle), squash * radius * cos(angle), true);
+    }
+    pen->budget_s *= 5;
+    stack(pen, &outline);
+}
+
 /* Lines, corners of any angle and bends, which may cross each other. */
 static void draw_scribble(struct pen *pen)
 {
@@ -194,11 +209,17 @@ static void draw_scribble(struct pen *pen)
 }
 
 const struct family training_families[] = {
-    {"wall", draw_wall},         {"pad", draw_pad},
-    {"scribble", draw_scribble}, {"ring", draw_ring},
-    {"block", draw_block},       {"polygon", draw_polygon},
-    {"wall", draw_wall},         {"tracks", draw_tracks},
-    {"scribble", draw_scribble}, {0},
+    {"wall", draw_wall},
+    {"pad", draw_pad},
+    {"scribble", draw_scribble},
+    {"ring", draw_ring},
+    {"block", draw_block},
+    {"polygon", draw_polygon},
+    {"wall", draw_wall},
+    {"tracks", draw_tracks},
+    {"scribble", draw_scribble},
+    {"shell", draw_shell},
+    {0},
 };
 
 static void draw_spiral(struct pen *pen)

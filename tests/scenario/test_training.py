@@ -48,8 +48,9 @@ def test_a_killed_campaign_finishes_with_the_same_bytes(campaign):
 
 def test_training_repeats_and_improves_on_the_linear_fit(campaign):
     runs = sorted(campaign[1].glob("*.csv"))
-    for name, epochs in (("a", 6), ("b", 6), ("linear", 0)):
-        meltwin("train", *runs, "--units", 16, "--epochs", epochs, "-o", name)
+    for name, epochs in (("a", 3), ("b", 3), ("linear", 0)):
+        # Twice over: eight runs are too few to say anything of one that is unlike the rest.
+        meltwin("train", *runs, *runs, "--units", 16, "--epochs", epochs, "-o", name)
     assert Path("a").read_bytes() == Path("b").read_bytes()
     trained, linear = (
         json.loads(meltwin("evaluate", "--json", "--model", name, *runs).stdout)
@@ -71,9 +72,95 @@ def test_other_networks_train_on_runs_with_an_output_missing(campaign, network):
     assert predicted[200]["peak_temp_c"] > 1000
 
 
+def write_own_run(name, outputs, job=None, rate_hz=100, labelled=lambda row: True):
+    """A second of track, as a user's own sensors might log it."""
+    values = {"peak_temp_c": 2000, "depth_mm": 1}
+    lines = [",".join(["t_s,x_mm,y_mm,z_mm,power_w", *outputs])]
+    for row in range(rate_hz):
+        t_s = row / rate_hz
+        cells = [values[output] * (1 + t_s) if labelled(row) else "" for output in outputs]
+        lines.append(",".join(map(str, [t_s, 5 * t_s, 0, 0.5, 600, *cells])))
+    Path(f"{name}.csv").write_text("\n".join(lines))
+    if job:
+        Path(f"{name}.ini").write_text(job)
+    return f"{name}.csv"
+
+
+def train(*arguments, **options):
+    return meltwin("train", *arguments, "--units", 4, "--epochs", 1, "-o", "model", **options)
+
+
+def scores_of(*runs):
+    return json.loads(meltwin("evaluate", "--json", "--model", "model", *runs).stdout)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_output_that_few_runs_give_is_learned_and_calibrated(seed):
+    runs = [write_own_run(f"plain{i}", ["peak_temp_c"]) for i in range(3)]
+    runs += [write_own_run("unlabelled", []), write_own_run("cut", ["peak_temp_c", "depth_mm"])]
+    assert "only one run gives depth_mm" in train(*runs, status=2).stderr
+    train(*runs, write_own_run("cut2", ["peak_temp_c", "depth_mm"]), "--seed", seed)
+    assert scores_of("cut.csv")["depth_mm"]["coverage_percent"] == pytest.approx(90, abs=5)
+
+
+def test_a_model_gives_only_the_outputs_that_it_learned():
+    train(*(write_own_run(name, ["depth_mm"]) for name in "ab"))
+    Path("part.gcode").write_text("G0 Z0.5\nM3 S600\nG1 X2 F300\nM5\nG4 P5")
+    predicted = rows(meltwin("predict", "--model", "model", "part.gcode").stdout)
+    assert {row["peak_temp_c"] for row in predicted} == {""}
+
+
+def test_labels_between_ticks_are_used():
+    sensor = {"rate_hz": 1000, "labelled": lambda row: row % 100 == 3}
+    runs = [write_own_run(name, ["depth_mm"], **sensor) for name in "ab"]
+    train(*runs)
+    assert scores_of(*runs)["depth_mm"]["ticks"] == 14
+
+
+def test_a_runs_own_job_keeps_the_material_of_the_command():
+    Path("steel.ini").write_text("[material]\nalloy = 316L\n")
+    runs = [write_own_run(name, ["depth_mm"], "[deposit]\nlayer_mm = 0.5\n") for name in "ab"]
+    train(*runs, "--job", "steel.ini")
+    meltwin("predict", "--model", "model", "--job", "steel.ini", "a.csv")
+    other = write_own_run("c", ["depth_mm"], "[material]\nalloy = IN718\n")
+    assert "density_kg_m3 = 8170" in train(*runs, other, "--job", "steel.ini", status=2).stderr
+
+
+def test_without_a_job_a_model_has_its_runs_commonest_bead():
+    beads = {"a": 0.3, "b": 0.8, "c": 0.8}
+    train(*(write_own_run(n, ["depth_mm"], f"[deposit]\nlayer_mm = {beads[n]}") for n in beads))
+    assert b"layer_mm = 0.8" in Path("model").read_bytes()
+
+
+def test_a_rate_that_diverges_leaves_the_linear_fit():
+    runs = [write_own_run(name, ["depth_mm"]) for name in "ab"]
+    train(*runs, "--learning-rate", 1)
+    assert scores_of(*runs)["depth_mm"]["mean_error_percent"] < 2
+
+
+def test_a_failure_leaves_the_model_behind_a_link_whole():
+    Path("first").write_text("the model in use")
+    Path("model").symlink_to("first")
+    runs = [write_own_run(name, ["depth_mm"]) for name in "ab"]
+    train(*runs, "mistyped.csv", status=2)
+    assert Path("first").read_text() == "the model in use"
+    train(*runs)
+    assert Path("model").is_symlink() and scores_of(*runs)
+
+
+def test_learn_refuses_what_cannot_work():
+    Path("job.ini").write_text(COARSE)
+    learn = ["learn", "--job", "job.ini", "-n", 2, "--speed", "14:15"]
+    assert "cannot write" in meltwin(*learn, "--runs", "r", "-o", "no/m", status=2).stderr
+    assert not Path("r").exists()
+    assert "whole number" in meltwin(*learn, "--units", "8.7", status=2).stderr
+    assert "nothing ever melts" in meltwin(*learn, "--power", "5:6", status=2).stderr
+
+
 @pytest.mark.skipif(IS_SANITIZED, reason="its parts are tested above")
 def test_another_alloy_is_refused_until_it_is_learned():
-    Path("steel.ini").write_text("[material]\nalloy = 316L\n" + COARSE)
+    job = "[material]\nalloy = 316L\n[mapping]\npower_w = Cmd 7 in kW\n"
+    Path("steel.ini").write_text(job + COARSE)
     predict = ["predict", "--job", "steel.ini", EXAMPLES / "coupon.gcode"]
     assert "meltwin learn" in meltwin(*predict, status=2).stderr
     learned = meltwin("learn", "--job", "steel.ini", "-n", 6, "--epochs", 1, "--json", "-o", "m")

@@ -91,9 +91,10 @@ TEST(a_job_keeps_its_defaults_and_reads_back)
     struct job again = job_from(text);
     char *text_again = job_text(&again);
     assert_string_equal(text, text_again);
-    assert_null(job_process_difference(&job, &again));
+    assert_ok(job_check_process(&again, &job, &err));
     again.beam.depth_mm = 3;
-    assert_string_equal(job_process_difference(&job, &again), "depth_mm");
+    assert_refused(job_check_process(&again, &job, &err),
+                   "its beam has depth_mm = 3 instead of depth_mm = 2");
     free(text);
     free(text_again);
 }

@@ -224,6 +224,31 @@ TEST(a_ring_is_measured_along_its_path)
     path_release(&path);
 }
 
+/* Wherever a corner falls between the trail's points, and across a change of layer. */
+TEST(a_pool_that_lies_round_a_corner_is_as_wide_as_its_wall)
+{
+    enum { LAYERS = 7, CORNERS = 4, AFTER_TICKS = 50 };
+    static const struct vec3 corners[CORNERS] = {{12.1, 0}, {12.1, 11.3}, {0, 11.3}, {0, 0}};
+    struct job job = job_default();
+    struct path path = {0};
+    long ticks[CORNERS];
+    for (int layer = 1; layer <= LAYERS; layer++) {
+        path_move(&path, (struct vec3){0, 0, 0.5 * layer}, layer > 1 ? 0.02 : 0, 0);
+        for (int i = 0; i < CORNERS; i++) {
+            struct vec3 to = {corners[i].x, corners[i].y, 0.5 * layer};
+            ticks[i] = lround(path_end(&path).t_s * TICKS_PER_S) + AFTER_TICKS;
+            path_move(&path, to, vec3_distance(path_end(&path).at, to) / 6, 600);
+        }
+    }
+    struct rows rows = simulated(&job, &path);
+    for (int i = 0; i < CORNERS; i++) {
+        assert_true(rows.at[ticks[i]].output[LENGTH_MM] > 6);
+        assert_near(rows.at[ticks[i]].output[WIDTH_MM], job.deposit.width_mm, 0.08);
+    }
+    free(rows.at);
+    path_release(&path);
+}
+
 TEST(the_adaptive_mesh_matches_a_uniform_one)
 {
     struct job job = job_from("[substrate]\nx_mm = -4 16\ny_mm = -5 5\nz_mm = -4 0");
@@ -255,5 +280,7 @@ RUN_TESTS(T(matches_calculix), T(matches_the_analytic_moving_source),
           T(converges_as_the_mesh_is_halved), T(energy_balances_through_layers_and_a_long_pause),
           T(the_whole_absorbed_power_enters_on_any_mesh), T(half_of_a_beam_on_an_edge_enters),
           T(the_pool_is_the_same_in_any_direction), T(the_tail_lies_behind_the_beam),
-          T(a_ring_is_measured_along_its_path), T(the_adaptive_mesh_matches_a_uniform_one),
-          T(moves_and_dwells_of_no_length_are_harmless), T(a_bead_in_mid_air_is_not_laid))
+          T(a_ring_is_measured_along_its_path),
+          T(a_pool_that_lies_round_a_corner_is_as_wide_as_its_wall),
+          T(the_adaptive_mesh_matches_a_uniform_one), T(moves_and_dwells_of_no_length_are_harmless),
+          T(a_bead_in_mid_air_is_not_laid))

@@ -2,6 +2,7 @@
 #include "models/training/pass.h"
 #include "models/training/trainer.h"
 #include "proto/files/disk.h"
+#include "proto/files/safetensors.h"
 #include "tests/support/check.h"
 
 static void check_against_pytorch(struct model *model, const char *table_path, double tolerance)
@@ -190,7 +191,7 @@ TEST(training_stops_early_when_it_only_overfits)
     assert_between(train(weights, &(struct training){LOSS_SQUARED, 500, 32, 1, 0.02, .patience = 3},
                          &data, &opposite)
                        .epochs,
-                   4, 20);
+                   3, 20);
     weights_destroy(weights);
     dataset_release(&data);
     dataset_release(&opposite);
@@ -216,7 +217,22 @@ TEST(a_model_whose_first_layer_has_no_rows_is_refused)
     free(bytes);
 }
 
-RUN_TESTS(T(a_model_whose_first_layer_has_no_rows_is_refused),
+TEST(a_model_with_a_layer_that_cannot_be_served_is_refused)
+{
+    size_t size = 0;
+    char *bytes = disk_read(SOURCE("tests/data/pytorch_gru.safetensors"), 1 << 20, &size, &err);
+    struct safetensors file;
+    const char *path = file_with("");
+    assert_ok(safetensors_parse(bytes, size, &file, &err));
+    safetensors_add(&file, "norm.weight", (struct tensor_shape){1, 0}, (float[]){2});
+    assert_ok(safetensors_write(&file, path, &err));
+    assert_refused(model_load(path, &err), "norm.weight");
+    safetensors_release(&file);
+    free(bytes);
+}
+
+RUN_TESTS(T(a_model_with_a_layer_that_cannot_be_served_is_refused),
+          T(a_model_whose_first_layer_has_no_rows_is_refused),
           T(matches_pytorch_on_every_instruction_set),
           T(states_stepped_together_equal_states_stepped_alone),
           T(gradients_pass_a_numerical_check),

@@ -1,4 +1,5 @@
 #include "daemon/twin.h"
+#include "proto/base/random.h"
 #include "sim/campaign/build.h"
 #include "tests/support/check.h"
 #include "tests/support/loop.h"
@@ -23,7 +24,8 @@ COUNTED(reallocarray, (void *array, size_t count, size_t size), (array, count, s
 struct sending {
     double period_s, first_t_s;
     struct vec3 shift;
-    bool has_no_speed, is_in_floats;
+    double noise_mm;
+    bool has_no_speed, has_zero_speed, is_in_floats;
 };
 
 /* One row for each tick. Those that were not answered have no power, so that they are not compared.
@@ -37,14 +39,18 @@ static struct rows predicted(const struct job *job, const struct path *path, str
     struct rows rows = {allocate((size_t)path_tick_count(path) + 1, sizeof(struct row)),
                         (size_t)path_tick_count(path)};
     struct path_cursor cursor = {path};
+    struct random random = {1};
     long before = allocations;
     for (int i = 0; i * how.period_s <= path_end(path).t_s; i++) {
         struct prediction prediction;
         path_skip_to(&cursor, i * how.period_s);
         struct sample sample = path_sample(&cursor);
-        sample =
-            sample_at(how.first_t_s + cursor.t_s, vec3_add(sample_position(&sample), how.shift),
-                      sample.input[POWER_W], how.has_no_speed ? NAN : sample.input[SPEED_MM_S]);
+        struct vec3 shift = {how.shift.x + random_between(&random, -how.noise_mm, how.noise_mm),
+                             how.shift.y + random_between(&random, -how.noise_mm, how.noise_mm),
+                             how.shift.z};
+        double speed_mm_s = how.has_zero_speed ? 0 : sample.input[SPEED_MM_S];
+        sample = sample_at(how.first_t_s + cursor.t_s, vec3_add(sample_position(&sample), shift),
+                           sample.input[POWER_W], how.has_no_speed ? NAN : speed_mm_s);
         enum twin_result result = twin_step(twin, &sample, &prediction, &err);
         assert_ok(result != TWIN_REFUSED);
         assert_int_equal(result == TWIN_PREDICTED, how.period_s >= TICK_S || i % 10 == 0);
@@ -105,6 +111,14 @@ TEST(the_rate_of_telemetry_and_its_speed_hardly_matter)
     check_alike((struct sending){0.1}, 0.002, 0.005);
     check_alike((struct sending){0.001}, 0.002, 0.005);
     check_alike((struct sending){TICK_S, .has_no_speed = true}, 0.002, 0.005);
+    check_alike((struct sending){TICK_S, .has_zero_speed = true}, 0.002, 0.005);
+}
+
+/* An encoder that counts in hundredths of a millimetre is off by half of that. */
+TEST(rounded_positions_hardly_matter)
+{
+    check_alike((struct sending){TICK_S, .noise_mm = 0.005}, 0.003, 0.015);
+    check_alike((struct sending){TICK_S, .noise_mm = 0.005, .has_no_speed = true}, 0.003, 0.015);
 }
 
 TEST(shorts_stay_with_floats_over_a_long_build)
@@ -154,6 +168,10 @@ TEST(quality_says_when_the_model_is_out_of_its_depth)
                          (int)cases[i][2]);
         twin_destroy(twin);
     }
+    struct job quenched = job_from("[surroundings]\nconvection_w_m2k = 1000");
+    struct twin *twin = twin_create(model, &quenched);
+    assert_int_equal(hold(twin, &(double){0}, 600, 5, 60).quality, QUALITY_OUT_OF_RANGE);
+    twin_destroy(twin);
     model_destroy(model);
 }
 
@@ -183,7 +201,7 @@ TEST(a_year_cools_the_part_and_a_stray_changes_nothing)
 }
 
 RUN_TESTS(T(knows_the_papers_test_runs), T(the_origins_of_place_and_time_change_nothing),
-          T(the_rate_of_telemetry_and_its_speed_hardly_matter),
+          T(the_rate_of_telemetry_and_its_speed_hardly_matter), T(rounded_positions_hardly_matter),
           T(shorts_stay_with_floats_over_a_long_build),
           T(quality_says_when_the_model_is_out_of_its_depth),
           T(a_year_cools_the_part_and_a_stray_changes_nothing))
