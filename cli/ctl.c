@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/messages.h"
-#include "proto/base/memory.h"
+#include "proto/wire/packed_path.h"
 
 static void print_alerts(const json_t *alerts)
 {
@@ -49,9 +49,9 @@ static void print_reply(json_t *reply)
         puts(json_text_at(reply, "done"));
     if (!json_object_get(reply, "machines"))
         return;
-    printf("meltwind %s: %.0f samples taken, %.0f messages dropped\n",
+    printf("meltwind %s: %.0f samples taken, %.0f late, %.0f messages dropped\n",
            json_text_at(reply, "version"), json_number_at(reply, "samples"),
-           json_number_at(reply, "dropped"));
+           json_number_at(reply, "late"), json_number_at(reply, "dropped"));
     const char *name = NULL;
     json_t *machine = NULL;
     json_object_foreach (json_object_get(reply, "machines"), name, machine)
@@ -59,30 +59,28 @@ static void print_reply(json_t *reply)
 }
 
 /* The files are read here, since the daemon may be on another host. */
-static bool attach_files(json_t *request, const char *job_path, const char *toolpath,
-                         struct error *err)
+static json_t *ask(struct client *client, json_t *request, const char *job_path,
+                   const char *toolpath, struct error *err)
 {
     struct job job;
     if (!read_job(job_path, &job, err))
-        return false;
+        return NULL;
     if (job_path) {
         char *text = job_text(&job);
         json_object_set_new(request, "job", json_string(text));
         json_object_set_new(request, "job_name", json_string(job_path));
         free(text);
     }
-    if (!toolpath)
-        return true;
-    struct input_file input;
-    const struct path *path =
-        open_input(&input, toolpath, &job, err) ? input_path(&input, err) : NULL;
-    bool ok = path && (path->count <= MOST_LOADED_MOVES ||
+    struct input_file input = {0};
+    const struct path *path = NULL;
+    bool ok =
+        !toolpath || (open_input(&input, toolpath, &job, err) && (path = input_path(&input, err)) &&
+                      (path->count <= MOST_PACKED_POINTS ||
                        refuse(err, "%s has %zu moves, and the daemon takes at most %d", toolpath,
-                              path->count, MOST_LOADED_MOVES));
-    if (ok)
-        json_object_set_new(request, "toolpath", json_from_path(path));
+                              path->count, MOST_PACKED_POINTS)));
+    json_t *reply = ok ? client_request(client, json_incref(request), path, err) : NULL;
     input_close(&input);
-    return ok;
+    return reply;
 }
 
 static json_t *request_of(struct operands words, struct error *err)
@@ -121,6 +119,7 @@ bool command_ctl(int argc, char **argv, struct error *err)
             "  target MACHINE OUTPUT=VALUE...   what to hold; a value of none clears it\n"
             "  set MACHINE KEY=VALUE...         bands, bounds, slew rates and sensors\n"
             "  load MACHINE                     with --job and --toolpath, for next builds\n"
+            "  forget MACHINE                   undo target, set and load: the file applies\n"
             "  arm MACHINE, disarm MACHINE      whether controllers may act on setpoints\n"
             "  ack MACHINE [ALERT]              acknowledge one alert, or all\n"
             "  shelve MACHINE ALERT [SECONDS]   silence it for a time (600; 0 ends that)\n\n"
@@ -131,9 +130,7 @@ bool command_ctl(int argc, char **argv, struct error *err)
         return refuse(err, "--job and --toolpath go with load");
 
     json_t *request = request_of(words, err);
-    json_t *reply = NULL;
-    if (request && attach_files(request, job_path, toolpath, err))
-        reply = client_request(&client, json_incref(request), err);
+    json_t *reply = request ? ask(&client, request, job_path, toolpath, err) : NULL;
     if (reply && as_json)
         print_json(stdout, json_incref(reply));
     else if (reply)

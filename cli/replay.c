@@ -62,8 +62,8 @@ bool command_replay(int argc, char **argv, struct error *err)
         {0}};
     struct operands operands = options_parse(
         &(struct usage){"RUN",
-                        "Send a run, or a toolpath, to the daemon as telemetry. No sample is lost "
-                        "at any speed.\v"
+                        "Send a run, or a toolpath, to the daemon as telemetry. It waits for the "
+                        "daemon, so no sample is lost on the way.\v"
                         "Example:\n  meltwin replay run.csv --machine m1 --speed 10 --compare",
                         1, 1, options},
         argc, argv);

@@ -8,32 +8,67 @@ static const double latest_s = 2;
 /* A sender that starts again counts from about zero. A higher seq that goes back is a resend. */
 static const uint64_t restarted_seq = 100;
 
+/* How far apart the samples on the two sides of a change of build may be. */
+static const double handover_s = 0.25;
+
+/* Old samples that keep coming for this long, and are not catching up, are no resend. */
+static const double longest_resend_s = 3, slowest_resend_pace = 1.5;
+
 static const double same_place_mm = 1, costly_gap_s = 2.5, costly_distance_mm = 50;
 
-static bool is_late(const struct build_progress *now, const struct telemetry *telemetry,
+double machine_clock_s(const struct machine *machine)
+{
+    return machine->now.latest.input[T_S] + machine->now.clock_offset_s;
+}
+
+static bool is_late(const struct machine *machine, const struct telemetry *telemetry,
                     double behind_s)
 {
+    const struct build_progress *now = &machine->now;
     if (behind_s == 0)
         return telemetry->has_seq && telemetry->seq == now->seq;
     if (behind_s < 0 || (telemetry->has_seq && telemetry->seq > now->seq))
         return false;
-    return behind_s <= latest_s || (telemetry->has_seq && telemetry->seq >= restarted_seq);
+    return behind_s <= latest_s ||
+           (telemetry->has_seq && telemetry->seq >= restarted_seq && !machine->lateness.is_restart);
+}
+
+/* The end of the build before, which the start of this one overtook. A build that only has the
+ * same name begins at that one's first time, or carries on from the present. */
+static bool is_straggler(const struct machine *machine, const struct telemetry *telemetry)
+{
+    double t_s = telemetry->sample.input[T_S];
+    struct range before_s = machine->former_build_s;
+    return strcmp(telemetry->build, machine->former_build) == 0 &&
+           t_s > greater(before_s.low, before_s.high - latest_s) &&
+           t_s <= before_s.high + handover_s &&
+           !range_holds((struct range){0, handover_s}, t_s - machine_clock_s(machine));
+}
+
+/* After one sample with a wild time, the next leaps back to the clock as it was. */
+static bool resumes_former_clock(const struct build_progress *now, double t_s, double behind_s)
+{
+    return behind_s < -latest_s &&
+           fabs(t_s - now->former_offset_s - now->latest.input[T_S]) < latest_s;
 }
 
 struct arrival arrival_of(const struct machine *machine, const struct telemetry *telemetry)
 {
     const struct build_progress *now = &machine->now;
     const struct arrival first = {ARRIVAL_NEW_BUILD, telemetry->sample};
-    if (!machine->twin || (telemetry->has_build && strcmp(telemetry->build, machine->build) != 0))
+    if (!machine->twin)
         return first;
+    if (telemetry->has_build && strcmp(telemetry->build, machine->build) != 0)
+        return is_straggler(machine, telemetry) ? (struct arrival){ARRIVAL_LATE} : first;
     struct arrival arrival = {ARRIVAL_NEXT, telemetry->sample, now->clock_offset_s};
     if (now->samples == 0)
         return arrival;
 
     struct vec3 at = sample_position(&telemetry->sample);
     double *t_s = &arrival.sample.input[T_S];
-    arrival.behind_s = now->latest.input[T_S] - (*t_s - now->clock_offset_s);
-    if (is_late(now, telemetry, arrival.behind_s)) {
+    double twin_s = now->latest.input[T_S];
+    arrival.behind_s = twin_s - (*t_s - now->clock_offset_s);
+    if (is_late(machine, telemetry, arrival.behind_s)) {
         arrival.kind = ARRIVAL_LATE;
     } else if (arrival.behind_s > 0) {
         /* A machine that never names its builds has begun the same job again. */
@@ -41,14 +76,27 @@ struct arrival arrival_of(const struct machine *machine, const struct telemetry 
             return first;
         arrival.kind = ARRIVAL_CLOCK_RESET;
         arrival.clock_offset_s -= arrival.behind_s + TICK_S;
+    } else if (resumes_former_clock(now, *t_s, arrival.behind_s)) {
+        arrival.kind = ARRIVAL_CLOCK_RESET;
+        arrival.clock_offset_s = lesser(now->former_offset_s, *t_s - twin_s - TICK_S / 2);
     }
     *t_s -= arrival.clock_offset_s;
-    arrival.is_costly = -arrival.behind_s > costly_gap_s ||
+    arrival.is_costly = *t_s - twin_s > costly_gap_s ||
                         (arrival.sample.input[POWER_W] > 0 &&
                          vec3_distance(at, sample_position(&now->latest)) > costly_distance_mm);
-    /* One sample with a wild time must not end a build, so it takes a second to confirm the pause.
+    /* One sample with a wild time must not end a build, so it takes another to confirm the pause.
      */
-    bool has_been_dark =
-        now->latest.input[T_S] - now->lit_t_s > machine->settings.build_ends_after_s;
+    bool has_been_dark = twin_s - now->lit_t_s > machine->settings.build_ends_after_s;
     return arrival.kind == ARRIVAL_NEXT && has_been_dark ? first : arrival;
+}
+
+void lateness_add(struct lateness *lateness, double t_s, double host_s)
+{
+    if (lateness->samples++ == 0 || t_s <= lateness->since_t_s) {
+        lateness->since_t_s = t_s;
+        lateness->since_host_s = host_s;
+    }
+    double lasted_s = host_s - lateness->since_host_s;
+    lateness->is_restart =
+        lasted_s > longest_resend_s && t_s - lateness->since_t_s < slowest_resend_pace * lasted_s;
 }

@@ -12,3 +12,9 @@ struct arrival {
 };
 
 struct arrival arrival_of(const struct machine *machine, const struct telemetry *telemetry);
+
+/* The time of its latest sample, as the machine gave it. */
+double machine_clock_s(const struct machine *machine);
+
+/* Call it for each late sample. */
+void lateness_add(struct lateness *lateness, double t_s, double host_s);

@@ -3,38 +3,64 @@
 #include <string.h>
 
 #include "daemon/recording/database.h"
+#include "daemon/web/server.h"
 #include "proto/base/memory.h"
 #include "proto/files/disk.h"
 #include "proto/wire/sockets.h"
 
 enum { LARGEST_CONFIG_BYTES = 4 << 20, MOST_SECTIONS = 4096 };
 
-#define TEXT(key, size)                                                       \
-    {                                                                         \
-        "daemon", #key, &text_setting, offsetof(struct daemon_settings, key), \
-        {                                                                     \
-            0, (size)-1                                                       \
-        }                                                                     \
-    }
-#define NUMBER(key, field, low, high)                                            \
+static bool check_endpoints(const char *list, struct error *err)
+{
+    for (char endpoint[ENDPOINT_SIZE]; list_next(&list, endpoint, sizeof endpoint);)
+        if (!endpoint_check(endpoint, err))
+            return false;
+    return true;
+}
+
+static bool parse_endpoint(const struct setting *setting, char *text, void *value,
+                           struct error *err)
+{
+    return text_setting.parse(setting, text, value, err) && endpoint_check(value, err);
+}
+
+static bool parse_endpoints(const struct setting *setting, char *text, void *value,
+                            struct error *err)
+{
+    return text_setting.parse(setting, text, value, err) && check_endpoints(value, err);
+}
+
+static bool parse_address(const struct setting *setting, char *text, void *value, struct error *err)
+{
+    return text_setting.parse(setting, text, value, err) && web_address_check(value, err);
+}
+
+static const struct setting_type endpoint_setting = {parse_endpoint},
+                                 endpoints_setting = {parse_endpoints},
+                                 address_setting = {parse_address};
+
+#define KEY(key, field, type, low, high)                                         \
     {                                                                            \
-        "daemon", key, &number_setting, offsetof(struct daemon_settings, field), \
+        "daemon", key, &type##_setting, offsetof(struct daemon_settings, field), \
         {                                                                        \
             low, high                                                            \
         }                                                                        \
     }
+#define TEXT(key, type, size) KEY(#key, key, type, 0, (size)-1)
+#define NUMBER(key, field, low, high) KEY(key, field, number, low, high)
 
+/* A retention of 0 is refused: to many it means "off", and it would delete everything. */
 static const struct setting daemon_table[] = {
-    TEXT(telemetry, ENDPOINT_SIZE),
-    TEXT(connect, LIST_SIZE),
-    TEXT(publish, ENDPOINT_SIZE),
-    TEXT(control, ENDPOINT_SIZE),
-    TEXT(http, ENDPOINT_SIZE),
-    TEXT(http_hosts, LIST_SIZE),
-    TEXT(state_dir, PATH_SIZE),
-    TEXT(secret_key, PATH_SIZE),
-    NUMBER("retention_days", retention.days, 0, 1e5),
-    NUMBER("retention_mb", retention.megabytes, 0, 1e9),
+    TEXT(telemetry, endpoint, ENDPOINT_SIZE),
+    TEXT(connect, endpoints, LIST_SIZE),
+    TEXT(publish, endpoint, ENDPOINT_SIZE),
+    TEXT(control, endpoint, ENDPOINT_SIZE),
+    TEXT(http, address, ENDPOINT_SIZE),
+    TEXT(http_hosts, text, LIST_SIZE),
+    TEXT(state_dir, text, PATH_SIZE),
+    TEXT(secret_key, text, PATH_SIZE),
+    NUMBER("retention_days", retention.days, 1e-6, 1e5),
+    NUMBER("retention_mb", retention.megabytes, 0.001, 1e9),
     NUMBER("most_machines", most_machines, 1, 4096),
     NUMBER("most_armed", most_armed, 0, 4096),
     NUMBER("idle_after_s", idle_after_s, 1, 1e9),
@@ -94,6 +120,7 @@ static bool add_machine(struct config *config, const struct ini *section, struct
         return ini_fault(section, err);
     struct configured_machine *machine = &config->machines[config->machine_count++];
     snprintf(machine->name, sizeof machine->name, "%s", name);
+    machine->line = section->entries->line;
     machine->settings = config->any_machine;
     return read_machine(section, &machine->settings, err);
 }
@@ -135,6 +162,8 @@ static bool read_section(struct config *config, const struct ini *section, bool 
     bool is_machine = strcasecmp(heading->section, "machine") == 0;
     if (is_second_pass)
         return !is_machine || !*heading->label || add_machine(config, section, err);
+    if (is_machine && !*heading->label)
+        config->any_machine_line = heading->line;
     if (is_machine)
         return *heading->label || read_machine(section, &config->any_machine, err);
     if (strcasecmp(heading->section, "key") == 0)
@@ -152,6 +181,7 @@ bool config_parse(const char *text, const char *path, struct config *config, str
                    .retention = {NAN, NAN}, .most_machines = 256, .most_armed = 8,
                    .idle_after_s = 21600},
         .any_machine = machine_settings_default(),
+        .path = path,
     };
     struct ini ini;
     bool ok = ini_read(text, path, &ini, err);
@@ -197,6 +227,21 @@ static bool override_files(struct config *config, const struct overrides *overri
     return true;
 }
 
+/* The command line's have not been through the table. */
+static bool check_addresses(const struct daemon_settings *daemon, struct error *err)
+{
+    const char *bound[] = {daemon->telemetry, daemon->publish, daemon->control};
+    for (int i = 0; i < COUNT_OF(bound); i++) {
+        if (!endpoint_check(bound[i], err))
+            return false;
+        if (strcmp(bound[i], bound[(i + 1) % COUNT_OF(bound)]) == 0)
+            return refuse(
+                err, "telemetry, publish and control each need their own endpoint, and two are %s",
+                bound[i]);
+    }
+    return check_endpoints(daemon->connect, err) && web_address_check(daemon->http, err);
+}
+
 static bool check_exposure(const struct config *config, struct error *err)
 {
     const struct daemon_settings *daemon = &config->daemon;
@@ -234,7 +279,8 @@ bool config_load(const struct overrides *overrides, struct config *config, struc
         override(daemon->http, ENDPOINT_SIZE, overrides->http, err) &&
         override(daemon->state_dir, PATH_SIZE, *daemon->state_dir ? NULL : state_folder, err) &&
         override(daemon->state_dir, PATH_SIZE, overrides->state_dir, err) &&
-        override_files(config, overrides, err) && check_exposure(config, err) &&
+        override_files(config, overrides, err) && check_addresses(daemon, err) &&
+        check_exposure(config, err) &&
         (!*daemon->secret_key || key_pair_read(daemon->secret_key, &config->keys, err));
     free(state_folder);
     free(text);
@@ -250,8 +296,8 @@ void config_release(struct config *config)
 bool config_may_replace(const struct config *next, const struct config *running, struct error *err)
 {
     for (const struct setting *s = daemon_table; s < daemon_table + COUNT_OF(daemon_table); s++)
-        if (s->type == &text_setting && strcmp((const char *)&next->daemon + s->offset,
-                                               (const char *)&running->daemon + s->offset) != 0)
+        if (s->type != &number_setting && strcmp((const char *)&next->daemon + s->offset,
+                                                 (const char *)&running->daemon + s->offset) != 0)
             return refuse(err, "%s can only change with a restart", s->key);
     return strcmp(next->keys.secret_key, running->keys.secret_key) == 0 ||
            refuse(err, "the secret key can only change with a restart");

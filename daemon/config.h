@@ -19,6 +19,7 @@ struct daemon_settings {
 
 struct configured_machine {
     char name[MACHINE_NAME_SIZE];
+    int line; /* of its section */
     struct machine_settings settings;
 };
 
@@ -31,7 +32,9 @@ struct permission {
 
 struct config {
     struct daemon_settings daemon;
+    const char *path;
     struct machine_settings any_machine;
+    int any_machine_line; /* 0 if there is no such section */
     struct configured_machine *machines;
     struct permission *permissions;
     int machine_count, permission_count;

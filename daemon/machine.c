@@ -79,9 +79,11 @@ static void begin_build(struct machine *machine, const char *build, const struct
 {
     char name[BUILD_SIZE];
     snprintf(name, sizeof name, "%s", build);
+    memcpy(machine->former_build, machine->build, sizeof name);
+    machine->former_build_s = (struct range){machine->now.first_t_s, machine_clock_s(machine)};
     machine_forget_build(machine);
     memcpy(machine->build, name, sizeof name);
-    machine->setup = (struct setup){setup->model, setup->job, path_copy(&machine->next_setup.path)};
+    machine->setup = (struct setup){setup->model, setup->job, path_copy(&setup->path)};
     machine->twin = twin;
     machine->now.trail = trail_with_spacing(setup->job.beam.half_width_mm / 2);
     panel_clear(&machine->panel, ALARM_MACHINE_DROPPED);
@@ -97,6 +99,7 @@ void machine_note_recovery(struct machine *machine, double host_s)
     machine->was_recovered = true;
     machine->heard_host_s = host_s;
     machine->usual_silence_s = 0;
+    machine->lateness = (struct lateness){0};
     governor_restart(&machine->governor);
 }
 
@@ -195,6 +198,7 @@ static void note_arrival(struct machine *machine, const struct telemetry *teleme
     machine->heard_host_s = host_s;
     machine->has_finished = telemetry->is_last;
     machine->awaits_build = false;
+    machine->lateness = (struct lateness){0};
     panel_clear(&machine->panel, ALARM_TELEMETRY_STALE);
 }
 
@@ -216,9 +220,13 @@ static void note_sample(struct machine *machine, const struct telemetry *telemet
     struct build_progress *now = &machine->now;
     const struct sample *sample = &arrival->sample;
     follow_heading(now, sample);
-    if (now->samples == 0)
+    if (now->samples == 0) {
         now->start = sample_position(sample);
-    if (now->samples == 0 || sample->input[POWER_W] > 0)
+        now->first_t_s = sample->input[T_S];
+    }
+    if (arrival->kind == ARRIVAL_CLOCK_RESET)
+        now->former_offset_s = now->clock_offset_s;
+    if (now->samples == 0 || sample->input[POWER_W] > 0 || arrival->kind == ARRIVAL_CLOCK_RESET)
         now->lit_t_s = sample->input[T_S];
     now->seq = telemetry->has_seq ? telemetry->seq : now->samples;
     now->samples++;
@@ -233,6 +241,7 @@ bool machine_take(struct machine *machine, const struct telemetry *telemetry, do
     struct arrival arrival = arrival_of(machine, telemetry);
     if (arrival.kind == ARRIVAL_LATE) {
         machine->late_count++;
+        lateness_add(&machine->lateness, telemetry->sample.input[T_S], host_s);
         return true;
     }
     const struct setup *next = &machine->next_setup;
@@ -253,10 +262,9 @@ bool machine_take(struct machine *machine, const struct telemetry *telemetry, do
     announce_restart(machine);
     if (arrival.kind == ARRIVAL_CLOCK_RESET) {
         governor_restart(&machine->governor);
-        panel_raise(
-            &machine->panel, ALARM_TELEMETRY_GAP,
-            "the machine's clock went back by %.3g s; the twin carries on with the same part",
-            arrival.behind_s);
+        panel_raise(&machine->panel, ALARM_TELEMETRY_GAP,
+                    "the machine's clock went %s by %.3g s; the twin carries on with the same part",
+                    arrival.behind_s > 0 ? "back" : "forward again", fabs(arrival.behind_s));
     }
     struct prediction shadow = prediction;
     step_shadow(machine, &arrival.sample,
@@ -274,7 +282,9 @@ void machine_watch_clock(struct machine *machine, double host_s)
         return;
     announce_restart(machine);
     if (!machine->has_finished)
-        panel_raise(&machine->panel, ALARM_TELEMETRY_STALE, "no telemetry has come for %.1f s",
+        panel_raise(&machine->panel, ALARM_TELEMETRY_STALE, "%s for %.1f s",
+                    machine->lateness.samples > 1 ? "only repeated or earlier samples have come"
+                                                  : "no telemetry has come",
                     silence_s);
     if (!machine->awaits_build)
         governor_disarm(&machine->governor, &machine->panel, "the telemetry stopped");

@@ -24,14 +24,23 @@ struct outlet {
 /* All that a build's next prediction depends on, apart from its twins. */
 struct build_progress {
     uint64_t seq, samples;
-    double clock_offset_s; /* the machine's clock less the twin's, which never goes back */
-    double lit_t_s;        /* when it was last lit, or began */
+    double clock_offset_s;  /* the machine's clock less the twin's, which never goes back */
+    double former_offset_s; /* before the clock last jumped */
+    double first_t_s;
+    double lit_t_s; /* when it was last lit, or began, or its clock jumped */
     struct vec3 start;
     struct sample latest; /* on the twin's clock */
     struct prediction prediction;
     struct trail trail;
     struct calibration calibration;
     bool has_prediction;
+};
+
+/* The late samples that have come since the last one that was taken. */
+struct lateness {
+    uint64_t samples;
+    double since_t_s, since_host_s;
+    bool is_restart; /* of a sender whose first samples were missed */
 };
 
 struct machine {
@@ -50,10 +59,13 @@ struct machine {
 
     double heard_host_s, usual_silence_s;
     bool has_finished, was_recovered;
-    bool awaits_build; /* it was armed after its last build finished, so silence does not disarm it
-                        */
+    bool awaits_build; /* it was armed between builds, so silence does not disarm it */
     bool was_armed;    /* before a restart, and that has yet to be announced */
+
     uint64_t late_count;
+    struct lateness lateness;
+    char former_build[BUILD_SIZE];
+    struct range former_build_s; /* its first and last times, on the machine's clock */
 };
 
 /* It takes the setup's path. */

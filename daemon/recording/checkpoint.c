@@ -72,8 +72,7 @@ static void archive_calibration(struct archive *archive, struct calibration *c)
 /* Shelves are timed by the host's clock, and end with the process. */
 static void archive_alarms(struct archive *archive, struct panel *panel)
 {
-    for (struct alarm *alarm = panel->alarms; alarm < panel->alarms + ALARM_TELEMETRY_STALE;
-         alarm++) {
+    for (struct alarm *alarm = panel->alarms; alarm < panel->alarms + ALARM_COUNT; alarm++) {
         archive_bool(archive, &alarm->stands);
         archive_bool(archive, &alarm->is_acknowledged);
         archive_double(archive, &alarm->contrary_s);
@@ -87,8 +86,10 @@ static void archive_build(struct archive *archive, struct machine *machine)
     struct build_progress *now = &machine->now;
     archive_bytes(archive, &now->seq, sizeof now->seq);
     archive_bytes(archive, &now->samples, sizeof now->samples);
-    archive_double(archive, &now->clock_offset_s);
-    archive_double(archive, &now->lit_t_s);
+    archive_each(
+        archive,
+        (double *[]){&now->clock_offset_s, &now->former_offset_s, &now->first_t_s, &now->lit_t_s},
+        4);
     archive_vec3(archive, &now->start);
     sample_archive(&now->latest, archive);
     archive_bool(archive, &now->has_prediction);

@@ -13,7 +13,7 @@ static const char schema[] =
     "BEGIN;"
     "CREATE TABLE models (identity TEXT PRIMARY KEY, file BLOB NOT NULL);"
     "CREATE TABLE machines (name TEXT PRIMARY KEY, armed INTEGER NOT NULL DEFAULT 0,"
-    "  settings TEXT, job TEXT, toolpath TEXT);"
+    "  settings TEXT, job TEXT, toolpath BLOB);"
     "CREATE TABLE builds (id INTEGER PRIMARY KEY AUTOINCREMENT, machine TEXT NOT NULL, name TEXT "
     "NOT NULL,"
     "  model TEXT NOT NULL, job TEXT NOT NULL, started REAL NOT NULL, updated REAL NOT NULL,"
@@ -29,6 +29,7 @@ static const char schema[] =
     "CREATE INDEX events_of_build ON events (build);"
     "CREATE TABLE checkpoints (build INTEGER PRIMARY KEY, samples INTEGER NOT NULL, state BLOB NOT "
     "NULL);"
+    "CREATE TABLE toolpaths (build INTEGER PRIMARY KEY, toolpath BLOB NOT NULL);"
     "PRAGMA user_version = " SCHEMA_VERSION ";"
     "COMMIT;";
 

@@ -97,19 +97,24 @@ json_t *recorded_events(sqlite3 *database, int64_t build, struct error *err)
         err);
 }
 
-void *recorded_model(sqlite3 *database, const char *identity, size_t *size)
+void *recorded_bytes(sqlite3 *database, const char *sql, const char *key, size_t *size)
 {
     struct error unused;
-    sqlite3_stmt *statement =
-        database_query(database, "SELECT file FROM models WHERE identity = ?1", 0, &unused);
+    sqlite3_stmt *statement = database_query(database, sql, 0, &unused);
     void *bytes = NULL;
-    if (statement && sqlite3_bind_text(statement, 1, identity, -1, SQLITE_STATIC) == SQLITE_OK &&
+    *size = 0;
+    if (statement && sqlite3_bind_text(statement, 1, key, -1, SQLITE_STATIC) == SQLITE_OK &&
         sqlite3_step(statement) == SQLITE_ROW && sqlite3_column_blob(statement, 0)) {
         *size = (size_t)sqlite3_column_bytes(statement, 0);
         bytes = allocate_copy(sqlite3_column_blob(statement, 0), *size);
     }
     sqlite3_finalize(statement);
     return bytes;
+}
+
+void *recorded_model(sqlite3 *database, const char *identity, size_t *size)
+{
+    return recorded_bytes(database, "SELECT file FROM models WHERE identity = ?1", identity, size);
 }
 
 void *recorded_checkpoint(sqlite3 *database, int64_t build, int64_t *samples, size_t *size)

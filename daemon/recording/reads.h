@@ -21,6 +21,7 @@ json_t *recorded_build(sqlite3 *database, const char *wanted, const char *machin
 json_t *recorded_events(sqlite3 *database, int64_t build, struct error *err);
 
 /* These return bytes that the caller frees, or NULL if there are none. */
+void *recorded_bytes(sqlite3 *database, const char *sql, const char *key, size_t *size);
 void *recorded_model(sqlite3 *database, const char *identity, size_t *size);
 void *recorded_checkpoint(sqlite3 *database, int64_t build, int64_t *samples, size_t *size);
 

@@ -64,8 +64,9 @@ static bool lock_folder(struct recorder *recorder, struct error *err)
 
 static bool open_database(struct recorder *recorder, struct error *err)
 {
-    return recorder->writer.database ||
-           (lock_folder(recorder, err) && writer_open(&recorder->writer, recorder->folder, err));
+    if (recorder->writer.database)
+        return writer_check_file(&recorder->writer, err);
+    return lock_folder(recorder, err) && writer_open(&recorder->writer, recorder->folder, err);
 }
 
 /* Records that cannot be written are kept, and written once the disk works again. */
@@ -191,16 +192,27 @@ struct recorder *recorder_create(const char *folder, struct error *err)
     return recorder;
 }
 
-void recorder_destroy(struct recorder *recorder)
+static bool check_all_written(const struct recorder *recorder, struct error *err)
+{
+    double samples = 0;
+    for (const struct queued *q = recorder->unwritten; q; q = q->next)
+        samples += q->record.kind == RECORD_TAPE ? q->record.numbers[1] - q->record.numbers[0] : 0;
+    return !recorder->unwritten || fail(err, "the last records, with %.0f samples, are lost: %s",
+                                        samples, recorder->health.trouble.text);
+}
+
+bool recorder_destroy(struct recorder *recorder, struct error *err)
 {
     if (!recorder)
-        return;
+        return true;
     pthread_mutex_lock(&recorder->lock);
     recorder->is_stopping = true;
     pthread_cond_signal(&recorder->wake);
     pthread_mutex_unlock(&recorder->lock);
     pthread_join(recorder->thread, NULL);
+    bool ok = check_all_written(recorder, err);
     release(recorder);
+    return ok;
 }
 
 void recorder_add(struct recorder *recorder, struct record record)

@@ -14,7 +14,7 @@ enum record_kind {
     RECORD_CHECKPOINT, /* numbers: samples; bytes */
     RECORD_FINISH,
     RECORD_MACHINE, /* numbers: armed; texts: name, settings */
-    RECORD_LOAD,    /* texts: name, job, toolpath */
+    RECORD_LOAD,    /* texts: name, job; bytes: the toolpath */
     RECORD_KINDS
 };
 
@@ -46,8 +46,8 @@ struct recorder;
  * work shows in its health, and is tried again and again. */
 struct recorder *recorder_create(const char *folder, struct error *err);
 
-/* Writes all that is queued first. */
-void recorder_destroy(struct recorder *recorder);
+/* Writes all that is queued first. False if some of that is lost. */
+bool recorder_destroy(struct recorder *recorder, struct error *err);
 
 void recorder_add(struct recorder *recorder, struct record record);
 void recorder_retain(struct recorder *recorder, struct retention retention);

@@ -2,16 +2,20 @@
 
 #include <zstd.h>
 
+#include "proto/base/log.h"
 #include "proto/base/memory.h"
 
 /* ?1 is the build, ?2 the time, ?3 the bytes, ?4 to ?7 the numbers, and ?8 to ?11 the texts. */
 enum { FIRST_NUMBER = 4, FIRST_TEXT = FIRST_NUMBER + RECORD_FIELDS };
 
-static const char *const sql[RECORD_KINDS][2] = {
+static const char *const sql[RECORD_KINDS][STATEMENTS_PER_RECORD] = {
     [RECORD_MODEL] = {"INSERT OR IGNORE INTO models VALUES (?8, ?3)"},
     [RECORD_BUILD] =
         {"INSERT OR IGNORE INTO builds (id, machine, name, model, job, started, updated) "
-         "VALUES (?1, ?8, ?9, ?10, ?11, ?2, ?2)"},
+         "VALUES (?1, ?8, ?9, ?10, ?11, ?2, ?2)",
+         "REPLACE INTO toolpaths SELECT ?1, toolpath FROM machines WHERE name = ?8 AND toolpath "
+         "NOT NULL",
+         "UPDATE events SET build = ?1 WHERE build IS NULL AND machine = ?8"},
     [RECORD_TAPE] = {"INSERT INTO tapes (build, first_sample, entries) VALUES (?1, ?4, ?3)",
                      "UPDATE builds SET updated = ?2, samples = ?5, last_t_s = ?7, "
                      "first_t_s = coalesce(first_t_s, ?6) WHERE id = ?1"},
@@ -19,11 +23,12 @@ static const char *const sql[RECORD_KINDS][2] = {
                       "VALUES (nullif(?1, 0), ?2, ?8, ?9, ?10)"},
     [RECORD_CHECKPOINT] = {"REPLACE INTO checkpoints VALUES (?1, ?4, ?3)"},
     [RECORD_FINISH] = {"UPDATE builds SET finished = 1 WHERE id = ?1",
-                       "DELETE FROM checkpoints WHERE build = ?1"},
+                       "DELETE FROM checkpoints WHERE build = ?1",
+                       "DELETE FROM toolpaths WHERE build = ?1"},
     [RECORD_MACHINE] = {"INSERT INTO machines (name, armed, settings) VALUES (?8, ?4, ?9) "
                         "ON CONFLICT DO UPDATE SET armed = ?4, settings = ?9"},
-    [RECORD_LOAD] = {"INSERT INTO machines (name, job, toolpath) VALUES (?8, ?9, ?10) "
-                     "ON CONFLICT DO UPDATE SET job = ?9, toolpath = ?10"},
+    [RECORD_LOAD] = {"INSERT INTO machines (name, job, toolpath) VALUES (?8, ?9, ?3) "
+                     "ON CONFLICT DO UPDATE SET job = ?9, toolpath = ?3"},
 };
 
 bool writer_open(struct writer *writer, const char *folder, struct error *err)
@@ -31,7 +36,7 @@ bool writer_open(struct writer *writer, const char *folder, struct error *err)
     *writer = (struct writer){database_open(folder, true, err)};
     bool ok = writer->database != NULL;
     for (int kind = 0; ok && kind < RECORD_KINDS; kind++)
-        for (int i = 0; ok && i < 2 && sql[kind][i]; i++)
+        for (int i = 0; ok && i < STATEMENTS_PER_RECORD && sql[kind][i]; i++)
             ok = (writer->statements[kind][i] =
                       database_query(writer->database, sql[kind][i], 0, err));
     if (!ok)
@@ -42,7 +47,7 @@ bool writer_open(struct writer *writer, const char *folder, struct error *err)
 void writer_close(struct writer *writer)
 {
     for (int kind = 0; kind < RECORD_KINDS; kind++)
-        for (int i = 0; i < 2; i++)
+        for (int i = 0; i < STATEMENTS_PER_RECORD; i++)
             sqlite3_finalize(writer->statements[kind][i]);
     sqlite3_close(writer->database);
     *writer = (struct writer){0};
@@ -92,10 +97,20 @@ bool writer_store(struct writer *writer, const struct record *original, double u
     if (record.kind == RECORD_CHECKPOINT)
         record.bytes = packed = compressed(record.bytes, &record.size);
     sqlite3_stmt **statements = writer->statements[record.kind];
-    bool ok = run_with(statements[0], &record, unix_time, err) &&
-              (!statements[1] || run_with(statements[1], &record, unix_time, err));
+    bool ok = true;
+    for (int i = 0; ok && i < STATEMENTS_PER_RECORD && statements[i]; i++)
+        ok = run_with(statements[i], &record, unix_time, err);
     free(packed);
     return ok;
+}
+
+bool writer_check_file(const struct writer *writer, struct error *err)
+{
+    int has_moved = 0;
+    sqlite3_file_control(writer->database, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    return !has_moved ||
+           fail(err, "%s was moved or deleted while in use; put it back, or restart the daemon",
+                sqlite3_db_filename(writer->database, "main"));
 }
 
 uint64_t writer_bytes(const struct writer *writer)
@@ -120,11 +135,14 @@ bool writer_trim(struct writer *writer, struct retention retention, double unix_
         return false;
     char *statements =
         allocate_text("BEGIN; DELETE FROM tapes WHERE build = %lld;"
-                      "DELETE FROM events WHERE build = %lld;"
+                      "DELETE FROM events WHERE build = %lld OR (build IS NULL AND time < (SELECT "
+                      "started FROM builds WHERE id = %lld));"
                       "DELETE FROM builds WHERE id = %lld; COMMIT; PRAGMA incremental_vacuum",
-                      id, id, id);
+                      id, id, id, id);
     bool ok = writer_run(writer, statements, &unused);
-    if (!ok)
+    if (ok)
+        log_line(LOG_INFO, "deleted build %lld, as the retention asks", id);
+    else
         writer_run(writer, "ROLLBACK", &unused);
     free(statements);
     return ok;

@@ -4,9 +4,11 @@
 #include "daemon/recording/database.h"
 #include "daemon/recording/recorder.h"
 
+enum { STATEMENTS_PER_RECORD = 3 };
+
 struct writer {
     sqlite3 *database;
-    sqlite3_stmt *statements[RECORD_KINDS][2];
+    sqlite3_stmt *statements[RECORD_KINDS][STATEMENTS_PER_RECORD];
 };
 
 bool writer_open(struct writer *writer, const char *folder, struct error *err);
@@ -15,6 +17,9 @@ void writer_close(struct writer *writer);
 bool writer_run(struct writer *writer, const char *sql, struct error *err);
 bool writer_store(struct writer *writer, const struct record *record, double unix_time,
                   struct error *err);
+
+/* Whether the file is still where it was opened. SQLite would go on writing to a deleted one. */
+bool writer_check_file(const struct writer *writer, struct error *err);
 
 /* Removes the oldest finished build, if the retention asks for that. Returns whether it did. */
 bool writer_trim(struct writer *writer, struct retention retention, double unix_time);

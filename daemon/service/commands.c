@@ -5,6 +5,7 @@
 
 #include "daemon/steering.h"
 #include "proto/base/memory.h"
+#include "proto/wire/packed_path.h"
 
 enum { MOST_WORDS = 64, LONGEST_WORD = 256 };
 
@@ -16,6 +17,7 @@ struct request {
     struct station *station;
     struct machine *machine;
     const json_t *whole;
+    zmq_msg_t *toolpath; /* empty if there is none */
     const char *arguments[MOST_WORDS];
     int count;
     double host_s;
@@ -63,22 +65,21 @@ static bool set(const struct request *request, struct error *err)
 
 static bool load(const struct request *request, struct error *err)
 {
-    const json_t *toolpath = json_object_get(request->whole, "toolpath");
     const char *job = json_string_value(json_object_get(request->whole, "job"));
     const char *job_name = json_text_at(request->whole, "job_name");
-    struct path path = {0};
-    if (!path_from_json(toolpath, &path, err)) {
-        path_release(&path);
-        return false;
-    }
-    if (!roster_load(request->roster, request->station, job, *job_name ? job_name : "job", path,
+    struct path path;
+    if (!path_unpack(zmq_msg_data(request->toolpath), zmq_msg_size(request->toolpath), &path,
+                     err) ||
+        !roster_load(request->roster, request->station, job, *job_name ? job_name : "job", path,
                      err))
         return false;
-    char *toolpath_text = toolpath ? json_dumps(toolpath, JSON_COMPACT) : NULL;
-    recorder_add(
-        request->roster->facilities.recorder,
-        (struct record){RECORD_LOAD, .texts = {request->machine->name, job, toolpath_text}});
-    free(toolpath_text);
+    station_record_load(request->station);
+    return true;
+}
+
+static bool forget(const struct request *request, struct error *err)
+{
+    roster_reset(request->roster, request->station);
     return true;
 }
 
@@ -126,19 +127,22 @@ static const struct verb {
     {"target", "OUTPUT=VALUE...", "has its new targets", 1, MOST_WORDS, true, target},
     {"set", "KEY=VALUE...", "has its new settings", 1, MOST_WORDS, true, set},
     {"load", "", "will use that from its next build", 0, 0, true, load},
+    {"forget", "", "is as the configuration has it", 0, 0, false, forget},
     {"arm", "", "is armed", 0, 0, true, arm},
     {"disarm", "", "is advisory", 0, 0, false, disarm},
     {"ack", "[ALERT]", "has had its alerts acknowledged", 0, 1, false, acknowledge},
     {"shelve", "ALERT [SECONDS]", "has had that alert shelved", 1, 2, false, shelve},
 };
 
-static json_t *status(const struct roster *roster, const char *name, double host_s,
-                      struct error *err)
+static json_t *status(const struct roster *roster, const char *name, const struct permission *asker,
+                      double host_s, struct error *err)
 {
-    if (name && !roster_find(roster, name)) {
-        error_set(err, true, "there is no machine called \"%s\"", name);
+    bool ok = (asker->may_read || asker->may_control ||
+               refuse(err, "the key of %s may not read", asker->name)) &&
+              (!name || roster_find(roster, name) ||
+               refuse(err, "there is no machine called \"%s\"", name));
+    if (!ok)
         return NULL;
-    }
     json_t *reply = json_from_totals(&roster->facilities.totals);
     for (size_t i = 0; i < roster->count; i++) {
         struct view view;
@@ -197,8 +201,8 @@ static json_t *dispatch(struct request *request, const struct permission *asker,
     }
     const char *command = json_string_value(json_array_get(words, 0));
     const char *name = json_string_value(json_array_get(words, 1));
-    if (strcmp(command, "status") == 0 && (asker->may_read || asker->may_control))
-        return status(request->roster, name, request->host_s, err);
+    if (strcmp(command, "status") == 0)
+        return status(request->roster, name, asker, request->host_s, err);
     for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++)
         if (strcmp(command, verb->name) == 0)
             return obey(request, verb, name, asker, err);
@@ -206,13 +210,22 @@ static json_t *dispatch(struct request *request, const struct permission *asker,
     return NULL;
 }
 
-json_t *command_answer(struct roster *roster, const struct permission *asker, const void *bytes,
-                       size_t size, double host_s)
+json_t *command_answer(struct roster *roster, const struct permission *asker, struct frames *frames,
+                       double host_s)
 {
     struct error err;
-    json_t *whole = json_loadb(bytes, size, 0, NULL);
-    json_t *reply = dispatch(&(struct request){.roster = roster, .whole = whole, .host_s = host_s},
-                             asker, &err);
-    json_decref(whole);
+    size_t size = zmq_msg_size(&frames->head);
+    json_t *reply = NULL;
+    if (size > LARGEST_MESSAGE_BYTES) {
+        error_set(&err, true, "the request has %zu bytes, and the limit is %d KiB", size,
+                  LARGEST_MESSAGE_BYTES >> 10);
+    } else {
+        json_t *whole = json_loadb(zmq_msg_data(&frames->head), size, 0, NULL);
+        reply = dispatch(
+            &(struct request){
+                .roster = roster, .whole = whole, .toolpath = &frames->body, .host_s = host_s},
+            asker, &err);
+        json_decref(whole);
+    }
     return reply ? reply : json_pack("{ss}", "error", err.text);
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "daemon/service/roster.h"
+#include "proto/wire/sockets.h"
 
 /* Always answers: a refusal is {"error": text}. The caller releases the reply. */
-json_t *command_answer(struct roster *roster, const struct permission *asker, const void *bytes,
-                       size_t size, double host_s);
+json_t *command_answer(struct roster *roster, const struct permission *asker, struct frames *frames,
+                       double host_s);

@@ -5,7 +5,6 @@
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
-#include "proto/wire/json_body.h"
 
 /* About 25 MB for each reader that falls behind. Past that it loses messages, and holds up nobody.
  */
@@ -13,7 +12,7 @@ enum { READER_BACKLOG = 50000 };
 
 /* Past this libzmq hangs up without a word. It is far above the limit on telemetry, so that a
  * sender who adds a camera's frame is told why that is dropped. */
-enum { LARGEST_TELEMETRY_FRAME_BYTES = 4 << 20 };
+enum { LARGEST_TELEMETRY_FRAME_BYTES = 4 << 20, LARGEST_CONTROL_FRAME_BYTES = 16 << 20 };
 
 enum {
     ZAP_VERSION,
@@ -101,7 +100,7 @@ bool gate_open(struct gate *gate, const struct config *config, struct error *err
     }
     gate->telemetry = telemetry_socket(gate);
     gate->publish = guarded_socket(gate, ZMQ_PUB, "publish", LARGEST_MESSAGE_BYTES);
-    gate->control = guarded_socket(gate, ZMQ_REP, "control", LARGEST_REQUEST_BYTES);
+    gate->control = guarded_socket(gate, ZMQ_REP, "control", LARGEST_CONTROL_FRAME_BYTES);
     socket_set(gate->publish, ZMQ_SNDHWM, READER_BACKLOG);
     socket_set(gate->publish, ZMQ_LINGER, 500);
     socket_set(gate->control, ZMQ_RCVHWM, 4);

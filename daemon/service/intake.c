@@ -6,7 +6,10 @@ static const double turn_s = 0.002;
 
 /* A sample that ends a long gap, or starts a build, takes milliseconds. While other machines are
  * sending, one may spend only a small share of the daemon's time on those. */
-static const double costly_s = 0.001, most_debt_s = 0.3, costly_share = 0.05;
+static const double most_debt_s = 0.3, costly_share = 0.05;
+
+/* At least, since the recorder's thread does much of its work. */
+static const double new_build_s = 0.001;
 
 /* By the host's clock, a machine would be charged for the time that other programs took. */
 static double thread_busy_s(void)
@@ -27,9 +30,10 @@ static bool take(struct intake *intake, struct station *station, const struct te
     if (station->debt_s > most_debt_s && host_s - intake->shared_host_s < 1)
         return refuse(err, "its new builds and long gaps are taking time from other machines");
     double busy_s = thread_busy_s();
+    int64_t build = station->build_id;
     bool ok = station_take(station, telemetry, host_s, err);
-    station->debt_s =
-        lesser(station->debt_s + greater(thread_busy_s() - busy_s, costly_s), 2 * most_debt_s);
+    double cost_s = greater(thread_busy_s() - busy_s, station->build_id != build ? new_build_s : 0);
+    station->debt_s = lesser(station->debt_s + cost_s, 2 * most_debt_s);
     return ok;
 }
 
@@ -59,17 +63,14 @@ static bool deliver(struct intake *intake, char name[MACHINE_NAME_SIZE], double 
     return false;
 }
 
-bool intake_drain(struct intake *intake, void *socket)
+void intake_drain(struct intake *intake, void *socket)
 {
     double started_s = host_now_s();
-    for (;;) {
-        double host_s = host_now_s();
-        if (host_s >= started_s + turn_s)
-            return true;
+    for (double host_s = started_s;
+         host_s < started_s + turn_s && frames_receive(&intake->frames, socket);
+         host_s = host_now_s()) {
         char name[MACHINE_NAME_SIZE] = "";
         struct error err;
-        if (!frames_receive(&intake->frames, socket))
-            return false;
         if (deliver(intake, name, host_s, &err))
             continue;
         intake->roster->facilities.totals.dropped++;

@@ -14,5 +14,5 @@ struct intake {
     double shared_host_s;         /* when two machines last followed one another */
 };
 
-/* Takes what is waiting, for a few milliseconds at most. Returns whether more may be. */
-bool intake_drain(struct intake *intake, void *socket);
+/* Takes what is waiting, for a few milliseconds at most. */
+void intake_drain(struct intake *intake, void *socket);

@@ -40,12 +40,14 @@ struct setup *library_load(struct library *library, const struct config *config,
     struct setup *setups = allocate((size_t)config->machine_count + 1, sizeof *setups);
     struct setup *common = &setups[config->machine_count];
     bool ok = load_setup(library, &config->any_machine, common, err);
+    if (!ok && config->any_machine_line)
+        error_prefix(err, "%s:%d: [machine]", config->path, config->any_machine_line);
     for (int i = 0; ok && i < config->machine_count; i++) {
         const struct configured_machine *machine = &config->machines[i];
         if (strcmp(machine->settings.model, config->any_machine.model) == 0)
             setups[i].model = common->model;
         ok = load_setup(library, &machine->settings, &setups[i], err) ||
-             failed_at(err, "[machine %s]", machine->name);
+             failed_at(err, "%s:%d: [machine %s]", config->path, machine->line, machine->name);
     }
     if (ok)
         return setups;

@@ -4,27 +4,38 @@
 
 #include "daemon/recording/checkpoint.h"
 #include "daemon/recording/reads.h"
+#include "proto/base/clock.h"
+#include "proto/wire/packed_path.h"
 
-static bool recover_settings(struct roster *roster, struct station *station, const json_t *row,
-                             struct error *err)
+/* Without its path a machine only looks less far ahead, so a damaged one is left empty. */
+static struct path recorded_path(sqlite3 *database, const char *sql, const char *machine)
+{
+    struct path path;
+    struct error err;
+    size_t size = 0;
+    void *bytes = recorded_bytes(database, sql, machine, &size);
+    if (!path_unpack(bytes, size, &path, &err))
+        log_line(LOG_WARNING, "%s has lost its toolpath: %s", machine, err.text);
+    free(bytes);
+    return path;
+}
+
+static bool recover_settings(struct roster *roster, struct station *station, sqlite3 *database,
+                             const json_t *row, struct error *err)
 {
     struct machine *machine = station->machine;
     struct machine_settings settings = machine->settings;
     json_t *assignments = json_loads(json_text_at(row, "settings"), 0, NULL);
-    json_t *toolpath = json_loads(json_text_at(row, "toolpath"), 0, NULL);
-    struct path path = {0};
     bool ok = settings_with_assignments(&settings, assignments, err) &&
               machine_change_settings(machine, &settings, err);
     if (ok && json_is_object(assignments))
         json_object_update(station->assignments, assignments);
-    if (!path_from_json(toolpath, &path, err))
-        path_release(&path);
-    ok = roster_load(roster, station, json_string_value(json_object_get(row, "job")),
-                     "its loaded job", path, err) &&
-         ok;
     json_decref(assignments);
-    json_decref(toolpath);
-    return ok;
+    struct path path =
+        recorded_path(database, "SELECT toolpath FROM machines WHERE name = ?1", machine->name);
+    return roster_load(roster, station, json_string_value(json_object_get(row, "job")),
+                       "its loaded job", path, err) &&
+           ok;
 }
 
 static const struct model *model_of(struct roster *roster, sqlite3 *database, const char *identity,
@@ -71,13 +82,21 @@ static bool recover_build(struct roster *roster, struct station *station, sqlite
 
     struct playback playback;
     struct tape_entry entry;
+    setup.path = recorded_path(database,
+                               "SELECT toolpath FROM toolpaths JOIN builds ON id = build WHERE "
+                               "machine = ?1 ORDER BY id DESC",
+                               machine->name);
     int64_t first = restore_checkpoint(station, database, &setup, json_text_at(row, "name"));
+    path_release(&setup.path);
     station->build_serial = machine->build_serial;
     enum read_result result =
         playback_begin(&playback, database, station->build_id, first, err) ? READ_ONE : READ_FAILED;
-    while (result == READ_ONE && (result = playback_next(&playback, &entry, err)) == READ_ONE)
+    while (result == READ_ONE && (result = playback_next(&playback, &entry, err)) == READ_ONE) {
+        machine->lateness.is_restart = true; /* what was recorded was not late, however it looks */
         if (!entry.is_setpoint && !machine_take(machine, &entry.telemetry, host_s, err))
             result = READ_FAILED;
+    }
+    station->active_host_s = host_s - greater(unix_now_s() - json_number_at(row, "updated"), 0);
     station->taped_samples = (uint64_t)playback.next_sample;
     station->checkpoint_t_s = machine->now.latest.input[T_S];
     playback_release(&playback);
@@ -96,16 +115,15 @@ static json_t *rows_of(sqlite3 *database, const char *sql)
 
 static void recover_builds(struct roster *roster, sqlite3 *database, double host_s)
 {
-    json_t *builds = rows_of(
-        database,
-        "SELECT id, machine, name, model, job FROM builds WHERE NOT finished ORDER BY id DESC");
+    json_t *builds = rows_of(database, "SELECT id, machine, name, model, job, updated FROM builds "
+                                       "WHERE NOT finished ORDER BY id DESC");
     size_t index = 0;
     const json_t *row = NULL;
     json_array_foreach (builds, index, row) {
         struct error err = {.text = "a later build has taken its place"};
         int64_t id = json_integer_value(json_object_get(row, "id"));
-        struct station *station = roster_admit(roster, json_text_at(row, "machine"), host_s, &err);
-        bool ok = station && !station->build_id;
+        struct station *station = roster_include(roster, json_text_at(row, "machine"), host_s);
+        bool ok = !station->build_id;
         if (ok) {
             sd_notify(0, "EXTEND_TIMEOUT_USEC=120000000");
             station->build_id = id;
@@ -137,17 +155,17 @@ void recover_machines(struct roster *roster, double host_s)
     sqlite3 *database = database_open(roster->config->daemon.state_dir, false, &err);
     if (!database)
         return;
-    json_t *machines = rows_of(database, "SELECT * FROM machines WHERE armed OR settings != '{}' "
-                                         "OR coalesce(job, toolpath) NOT NULL");
+    json_t *machines = rows_of(
+        database, "SELECT name, armed, settings, job FROM machines WHERE armed OR settings != '{}' "
+                  "OR coalesce(job, toolpath) NOT NULL");
     size_t index = 0;
     const json_t *row = NULL;
     json_array_foreach (machines, index, row) {
-        struct station *station = roster_admit(roster, json_text_at(row, "name"), host_s, &err);
-        if (!station || !recover_settings(roster, station, row, &err))
+        struct station *station = roster_include(roster, json_text_at(row, "name"), host_s);
+        if (!recover_settings(roster, station, database, row, &err))
             log_line(LOG_WARNING, "%s has lost what was set for it: %s", json_text_at(row, "name"),
                      err.text);
-        if (station)
-            station->was_armed = station->machine->was_armed = json_number_at(row, "armed") > 0;
+        station->was_armed = station->machine->was_armed = json_number_at(row, "armed") > 0;
     }
     recover_builds(roster, database, host_s);
     json_decref(machines);

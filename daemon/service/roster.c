@@ -40,14 +40,21 @@ struct station *roster_admit(struct roster *roster, const char *name, double hos
     struct station *station = roster_find(roster, name);
     if (station)
         return station;
-    if ((double)roster->count >= roster->config->daemon.most_machines &&
-        !config_machine(roster->config, name)) {
-        roster->facilities.totals.refused_machines++;
-        error_set(err, true,
-                  "there are already %zu machines, which is the most_machines of the configuration",
-                  roster->count);
-        return NULL;
-    }
+    if ((double)roster->count < roster->config->daemon.most_machines ||
+        config_machine(roster->config, name))
+        return roster_include(roster, name, host_s);
+    roster->facilities.totals.refused_machines++;
+    error_set(err, true,
+              "there are already %zu machines, which is the most_machines of the configuration",
+              roster->count);
+    return NULL;
+}
+
+struct station *roster_include(struct roster *roster, const char *name, double host_s)
+{
+    struct station *station = roster_find(roster, name);
+    if (station)
+        return station;
     station = station_create(name, configured_setup(roster, name),
                              config_settings_of(roster->config, name), &roster->facilities);
     station->active_host_s = host_s;
@@ -116,6 +123,7 @@ static void reconfigure_station(struct roster *roster, struct station *station)
                      path_copy(&machine->next_setup.path), &err)) {
         log_line(LOG_WARNING, "%s goes back to its configured job: %s", machine->name, err.text);
         roster_load(roster, station, NULL, NULL, (struct path){0}, &err);
+        station_record_load(station);
     }
     if (machine->next_setup.model != before)
         governor_disarm(&machine->governor, &machine->panel, "the model has changed");
@@ -131,6 +139,18 @@ static void reconfigure_station(struct roster *roster, struct station *station)
                     "its settings no longer fit the configuration");
     machine_change_settings(machine, configured, &err);
     station_record_settings(station);
+}
+
+void roster_reset(struct roster *roster, struct station *station)
+{
+    struct error unused;
+    governor_disarm(&station->machine->governor, &station->machine->panel, NULL);
+    json_object_clear(station->assignments);
+    roster_load(roster, station, NULL, NULL, (struct path){0}, &unused);
+    reconfigure_station(roster, station);
+    station_record_load(station);
+    station_record_settings(station);
+    station_note_settings(station);
 }
 
 static bool is_needed(void *context, const struct model *model)

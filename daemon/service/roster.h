@@ -25,12 +25,18 @@ struct station *roster_find(const struct roster *roster, const char *name);
 /* Adds the machine if it is new and there is room. NULL otherwise. */
 struct station *roster_admit(struct roster *roster, const char *name, double host_s,
                              struct error *err);
+
+/* The same, whether or not there is room. */
+struct station *roster_include(struct roster *roster, const char *name, double host_s);
 void roster_remove(struct roster *roster, struct station *station);
 
 /* Gives a machine its next builds' job, from text, and path. Without text it is the configured job.
  */
 bool roster_load(struct roster *roster, struct station *station, const char *job_text,
                  const char *job_name, struct path path, struct error *err);
+
+/* Disarms a machine, and drops all that `meltwin ctl` has set and loaded for it. */
+void roster_reset(struct roster *roster, struct station *station);
 
 /* Hands finished searches back to their machines. */
 void roster_collect_searches(struct roster *roster, bool wait);

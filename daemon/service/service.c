@@ -37,9 +37,8 @@ static void answer_request(struct service *service)
     struct frames frames;
     frames_init(&frames);
     if (frames_receive(&frames, service->gate.control)) {
-        json_t *reply =
-            command_answer(&service->roster, gate_permission(&service->gate, &frames.head),
-                           zmq_msg_data(&frames.head), zmq_msg_size(&frames.head), host_now_s());
+        json_t *reply = command_answer(
+            &service->roster, gate_permission(&service->gate, &frames.head), &frames, host_now_s());
         char *text = json_dumps(reply, JSON_COMPACT | JSON_REAL_PRECISION(16));
         zmq_send(service->gate.control, text ? text : "", text ? strlen(text) : 0, ZMQ_DONTWAIT);
         free(text);
@@ -176,10 +175,10 @@ static bool start(struct service *service, struct error *err)
     const struct daemon_settings *daemon = &roster->config->daemon;
     facilities->board = board_create();
     facilities->worker = worker_create();
-    if (!gate_open(&service->gate, roster->config, err) ||
-        !web_server_start(&service->web, daemon->http, daemon->http_hosts, facilities->board,
-                          err) ||
-        !(facilities->recorder = recorder_create(daemon->state_dir, err)))
+    /* The folder's lock comes first, as binding an ipc endpoint takes it from a running daemon. */
+    if (!(facilities->recorder = recorder_create(daemon->state_dir, err)) ||
+        !gate_open(&service->gate, roster->config, err) ||
+        !web_server_start(&service->web, daemon->http, daemon->http_hosts, facilities->board, err))
         return false;
     facilities->publish_socket = service->gate.publish;
     recorder_retain(facilities->recorder, daemon->retention);
@@ -210,7 +209,7 @@ bool service_run(const struct overrides *overrides, struct error *err)
 
     web_server_stop(service.web);
     worker_destroy(facilities->worker);
-    recorder_destroy(facilities->recorder);
+    ok = recorder_destroy(facilities->recorder, err) && ok;
     frames_release(&service.intake.frames);
     gate_close(&service.gate);
     roster_release(&service.roster);
@@ -224,8 +223,7 @@ bool service_check(const struct overrides *overrides, struct error *err)
 {
     struct roster roster = {0};
     struct config *replaced = NULL;
-    bool ok = roster_configure(&roster, overrides, &replaced, err) &&
-              web_address_check(roster.config->daemon.http, err);
+    bool ok = roster_configure(&roster, overrides, &replaced, err);
     config_destroy(replaced);
     roster_release(&roster);
     return ok;

@@ -6,6 +6,7 @@
 #include "daemon/steering.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
+#include "proto/wire/packed_path.h"
 #include "proto/wire/sockets.h"
 
 enum { LARGEST_TAPE_BYTES = 64 << 10 };
@@ -53,6 +54,17 @@ void station_record_settings(struct station *station)
                  (struct record){RECORD_MACHINE, .numbers = {station->was_armed},
                                  .texts = {machine->name, text}});
     free(text);
+}
+
+void station_record_load(struct station *station)
+{
+    const struct machine *machine = station->machine;
+    const struct path *path = &machine->next_setup.path;
+    size_t size = packed_path_size(path);
+    recorder_add(station->facilities->recorder,
+                 (struct record){RECORD_LOAD, .texts = {machine->name, station->loaded_job},
+                                 .bytes = size ? allocate_copy(path->points, size) : NULL,
+                                 .size = size});
 }
 
 static void send_tape(struct station *station)
@@ -206,7 +218,7 @@ bool station_take(struct station *station, const struct telemetry *telemetry, do
     station->facilities->totals.samples++;
     station->entry.telemetry = *telemetry;
     station->entry.clock_offset_s = station->machine->now.clock_offset_s;
-    station->tape_last_t_s = telemetry->sample.input[T_S];
+    station->tape_last_t_s = station->machine->now.latest.input[T_S];
     if (station->tape.sample_count == 0)
         station->tape_first_t_s = station->tape_last_t_s;
     tape_write(&station->tape, &station->entry);

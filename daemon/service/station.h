@@ -60,6 +60,9 @@ void station_note_settings(struct station *station);
 /* Whether it is armed, and its assignments. */
 void station_record_settings(struct station *station);
 
+/* The job and path for its next builds. */
+void station_record_load(struct station *station);
+
 /* The configuration's settings with the assignments over them. */
 bool settings_with_assignments(struct machine_settings *settings, json_t *assignments,
                                struct error *err);

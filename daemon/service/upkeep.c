@@ -4,6 +4,9 @@
 
 static const double busy_period_s = 0.1, quiet_period_s = 1, quiet_after_s = 10;
 
+/* After a stall this long, telemetry is waiting to be read, and no silence can be judged. */
+static const double stall_s = 0.3;
+
 /* When there is no room, a name that sent a few samples and fell silent gives up its place. */
 static const double passer_by_s = 30;
 static const uint64_t passer_by_samples = 10;
@@ -42,8 +45,9 @@ static bool should_go(const struct roster *roster, const struct station *station
                                                (double)roster->count >= daemon->most_machines);
 }
 
-/* What a person set up for a machine outlasts its silence, so only its build is dropped. */
-static void drop(struct roster *roster, struct station *station, double silent_s)
+/* What a person set up for a machine outlasts its silence, so only its build is dropped.
+ * Returns whether the station is gone. */
+static bool drop(struct roster *roster, struct station *station, double silent_s)
 {
     struct machine *machine = station->machine;
     bool has_setup = json_object_size(station->assignments) > 0 || station->loaded_job ||
@@ -59,6 +63,7 @@ static void drop(struct roster *roster, struct station *station, double silent_s
     machine_forget_build(machine);
     if (!has_setup)
         roster_remove(roster, station);
+    return !has_setup;
 }
 
 /* Returns whether any machine is active. Checkpoints are spread out, so that they delay few ticks.
@@ -73,15 +78,14 @@ static bool tend_stations(struct upkeep *upkeep, double host_s)
         struct machine *machine = station->machine;
         double silent_s = host_s - station->active_host_s;
         is_busy |= silent_s < quiet_after_s;
-        machine_watch_clock(machine, host_s);
+        if (host_s < upkeep->due_host_s + stall_s)
+            machine_watch_clock(machine, host_s);
         if (*upkeep->trouble.text && silent_s < quiet_after_s)
             panel_raise(&machine->panel, ALARM_RECORDING, "%s", upkeep->trouble.text);
         else if (!*upkeep->trouble.text)
             panel_clear(&machine->panel, ALARM_RECORDING);
-        if (should_go(roster, station, silent_s)) {
-            drop(roster, station, silent_s);
+        if (should_go(roster, station, silent_s) && drop(roster, station, silent_s))
             continue;
-        }
         station_flush(station);
         if (station_wants_checkpoint(station, host_s) && checkpoints-- > 0)
             station_checkpoint(station, host_s);

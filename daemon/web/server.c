@@ -63,7 +63,7 @@ bool web_address_check(const char *address, struct error *err)
         (host_is_local(host) && !*end && port > 0 && port <= UINT16_MAX))
         return true;
     return refuse(err,
-                  "http is \"%s\"; expected off, or a loopback address such as 127.0.0.1:7780. "
+                  "\"%s\" is not off, or a loopback address such as 127.0.0.1:7780. "
                   "To share the dashboard, put a reverse proxy in front of it",
                   address);
 }
@@ -150,8 +150,8 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 bool web_server_start(struct web_server **started, const char *address, const char *hosts,
                       struct board *board, struct error *err)
 {
-    if (!web_address_check(address, err) || strcmp(address, "off") == 0)
-        return strcmp(address, "off") == 0;
+    if (strcmp(address, "off") == 0)
+        return true;
     char host[ENDPOINT_SIZE];
     const char *port = split_host(address, host);
     struct addrinfo *found = NULL;

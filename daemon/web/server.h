@@ -8,7 +8,8 @@ struct web_server;
 /* HOST:PORT on loopback, or "off". */
 bool web_address_check(const char *address, struct error *err);
 
-/* With "off", *server is NULL. `hosts` lists the names, besides loopback's, that requests may use.
+/* The address must have been checked. With "off", *server is NULL. `hosts` lists the names, besides
+ * loopback's, that requests may use.
  */
 bool web_server_start(struct web_server **server, const char *address, const char *hosts,
                       struct board *board, struct error *err);

@@ -9,6 +9,7 @@
 
 #include "proto/base/clock.h"
 #include "proto/wire/keys.h"
+#include "proto/wire/packed_path.h"
 
 static const double default_patience_s = 5;
 
@@ -190,7 +191,8 @@ bool client_receive(struct client *client, double timeout_s, struct received *re
     return ok;
 }
 
-static json_t *exchange(struct client *client, void *socket, const char *text, struct error *err)
+static json_t *exchange(struct client *client, void *socket, const char *text,
+                        const struct path *path, struct error *err)
 {
     const char *endpoint = or_default(client->control_endpoint, DEFAULT_CONTROL);
     if (!connect_to(client, socket, endpoint, err))
@@ -198,7 +200,8 @@ static json_t *exchange(struct client *client, void *socket, const char *text, s
     struct frames frames;
     frames_init(&frames);
     json_t *reply = NULL;
-    if (zmq_send(socket, text, strlen(text), ZMQ_DONTWAIT) >= 0 &&
+    if (zmq_send(socket, text, strlen(text), ZMQ_DONTWAIT | (path ? ZMQ_SNDMORE : 0)) >= 0 &&
+        (!path || zmq_send(socket, path->points, packed_path_size(path), ZMQ_DONTWAIT) >= 0) &&
         socket_wait(socket, patience_s(client)) && frames_receive(&frames, socket))
         reply = json_loadb(zmq_msg_data(&frames.head), zmq_msg_size(&frames.head), 0, NULL);
     frames_release(&frames);
@@ -207,7 +210,8 @@ static json_t *exchange(struct client *client, void *socket, const char *text, s
     return reply;
 }
 
-json_t *client_request(struct client *client, json_t *request, struct error *err)
+json_t *client_request(struct client *client, json_t *request, const struct path *path,
+                       struct error *err)
 {
     char *text = json_dumps(request, JSON_COMPACT);
     json_decref(request);
@@ -216,7 +220,7 @@ json_t *client_request(struct client *client, json_t *request, struct error *err
         return NULL;
     }
     void *socket = open_socket(client, ZMQ_REQ);
-    json_t *reply = exchange(client, socket, text, err);
+    json_t *reply = exchange(client, socket, text, path, err);
     zmq_close(socket);
     free(text);
     if (!json_object_get(reply, "error"))

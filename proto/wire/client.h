@@ -1,6 +1,7 @@
 /* The client's end of each of the daemon's sockets. */
 #pragma once
 
+#include "proto/path.h"
 #include "proto/wire/json_body.h"
 #include "proto/wire/sockets.h"
 
@@ -43,5 +44,7 @@ struct received {
 /* False if nothing readable came in time. */
 bool client_receive(struct client *client, double timeout_s, struct received *received);
 
-/* Takes the caller's reference to the request. NULL if there was no answer, or it was a refusal. */
-json_t *client_request(struct client *client, json_t *request, struct error *err);
+/* Takes the caller's reference to the request; the path may be NULL. NULL if there was no answer,
+ * or it was a refusal. */
+json_t *client_request(struct client *client, json_t *request, const struct path *path,
+                       struct error *err);

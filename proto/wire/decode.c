@@ -81,8 +81,9 @@ static bool take_field(void *context, struct value name, struct value value, str
     if (key == KEY_BUILD)
         return take_build(telemetry, value, err);
     if (key == KEY_FINISHED) {
-        telemetry->is_last = value.number != 0;
-        return true;
+        bool is_flag = value.kind == VALUE_BOOL || (value.kind == VALUE_WHOLE && value.whole <= 1);
+        telemetry->is_last = is_flag && value.number != 0;
+        return is_flag || refuse(err, "finished is not true or false");
     }
     if (key == KEY_SEQ)
         return take_seq(telemetry, value, err);

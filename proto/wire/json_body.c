@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { WAYPOINT_NUMBERS = POWER_W + 1 };
-
 json_t *json_from_number(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
@@ -69,37 +67,4 @@ struct setpoint setpoint_from_json(const json_t *body)
     for (int i = 0; i < OUTPUT_COUNT; i++)
         setpoint.expected[i] = json_number_at(body, output_quantities[i].name);
     return setpoint;
-}
-
-json_t *json_from_path(const struct path *path)
-{
-    json_t *list = json_array();
-    for (const struct waypoint *point = path->points; point < path->points + path->count; point++) {
-        struct sample sample = sample_at(point->t_s, point->at, point->power_w, NAN);
-        for (int i = 0; i < WAYPOINT_NUMBERS; i++)
-            json_array_append_new(list, json_real(sample.input[i]));
-    }
-    return list;
-}
-
-bool path_from_json(const json_t *list, struct path *path, struct error *err)
-{
-    size_t count = json_array_size(list) / WAYPOINT_NUMBERS;
-    if (count > MOST_LOADED_MOVES || json_array_size(list) % WAYPOINT_NUMBERS != 0)
-        return refuse(err, "a toolpath is five numbers for each of at most %d moves",
-                      MOST_LOADED_MOVES);
-    struct sample before = sample_at(0, (struct vec3){0}, 0, NAN);
-    for (size_t point = 0; point < count; point++) {
-        struct sample sample = before;
-        for (size_t i = 0; i < WAYPOINT_NUMBERS; i++) {
-            const json_t *number = json_array_get(list, point * WAYPOINT_NUMBERS + i);
-            sample.input[i] = json_is_number(number) ? json_number_value(number) : NAN;
-        }
-        if (!sample_check(&sample, err))
-            return failed_at(err, "move %zu of the toolpath", point + 1);
-        double duration_s = point > 0 ? greater(sample.input[T_S] - before.input[T_S], 0) : 0;
-        path_move(path, sample_position(&sample), duration_s, before.input[POWER_W]);
-        before = sample;
-    }
-    return true;
 }

@@ -3,20 +3,13 @@
 
 #include <jansson.h>
 
-#include "proto/path.h"
 #include "proto/wire/messages.h"
-
-enum { MOST_LOADED_MOVES = 200000, LARGEST_REQUEST_BYTES = 32 << 20 };
 
 /* Nested values, and those that JSON cannot hold, become null. NULL on failure. */
 json_t *json_from_body(const void *bytes, size_t size, struct error *err);
 json_t *json_from_event(const struct event *event);
 
 struct setpoint setpoint_from_json(const json_t *body);
-
-/* A flat list: t_s, x_mm, y_mm, z_mm and power_w of each waypoint. */
-json_t *json_from_path(const struct path *path);
-bool path_from_json(const json_t *list, struct path *path, struct error *err);
 
 /* NAN, or an empty text, where the object has none. */
 double json_number_at(const json_t *object, const char *key);

@@ -1,6 +1,7 @@
 #include "proto/wire/sockets.h"
 
 #include <arpa/inet.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -13,6 +14,21 @@ bool host_is_local(const char *host)
     return strcasecmp(host, "localhost") == 0 ||
            (inet_pton(AF_INET, host, &four) == 1 && ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET) ||
            (inet_pton(AF_INET6, host, &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
+}
+
+bool endpoint_check(const char *endpoint, struct error *err)
+{
+    static const char tcp_scheme[] = "tcp://";
+    if (strncmp(endpoint, ipc_scheme, strlen(ipc_scheme)) == 0 && endpoint[strlen(ipc_scheme)])
+        return true;
+    const char *colon = strrchr(endpoint, ':');
+    char *end = NULL;
+    bool has_host = strncmp(endpoint, tcp_scheme, strlen(tcp_scheme)) == 0 &&
+                    colon > endpoint + strlen(tcp_scheme);
+    long port = has_host ? strtol(colon + 1, &end, 10) : 0;
+    return (port > 0 && port <= UINT16_MAX && !*end) ||
+           refuse(err, "\"%s\" is not an endpoint such as %s or ipc://PATH", endpoint,
+                  DEFAULT_TELEMETRY);
 }
 
 bool endpoint_is_local(const char *endpoint)

@@ -11,6 +11,7 @@
 #include "models/regression/bead_table.h"
 #include "proto/base/memory.h"
 #include "proto/files/disk.h"
+#include "proto/wire/packed_path.h"
 #include "sim/toolpath/gcode_editor.h"
 #include "sim/toolpath/input.h"
 
@@ -36,9 +37,7 @@ static void fuzz_messages(char *bytes, size_t size)
     char machine[MACHINE_NAME_SIZE];
     topic_read(bytes, size, &(enum topic){0}, machine, &err);
     json_decref(json_from_body(bytes, size, &err));
-    json_t *list = json_loadb(bytes, size, 0, NULL);
-    path_from_json(list, &path, &err);
-    json_decref(list);
+    path_unpack(bytes, size, &path, &err);
     path_release(&path);
     if (telemetry_decode(bytes, size, &telemetry, &err) ||
         telemetry_from_json(bytes, size, &(struct mapping){0}, 0, &(struct clock_reader){0},

@@ -65,6 +65,10 @@ def track(tick, power_w=600.0, **extra):
     return {"t_s": tick / 100, **position, "power_w": power_w, "seq": tick, **extra}
 
 
+def run_track(client, machine, ticks, **extra):
+    return [client.ask(machine, track(tick, **extra)) for tick in ticks]
+
+
 def listen_as_systemd(notices):
     """Returns the socket's address. It is read all the time, or its short queue would block."""
     systemd = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
@@ -131,6 +135,15 @@ class Daemon:
 
     def replay(self, run, *options):
         return meltwin("replay", run, *self.endpoints, "--speed", 0, *options)
+
+    def await_recording(self, machine):
+        """Until all of its build's samples are on the disk."""
+        taken = self.status(machine)["machines"][machine]["samples"]
+
+        def recorded():
+            return json.loads(self.builds("--json", "--machine", machine).stdout)[-1:]
+
+        eventually(lambda: [build["samples"] for build in recorded()] == [taken], 300)
 
     def builds(self, *words, **options):
         return meltwin("builds", "--state-dir", self.state, *words, **options)

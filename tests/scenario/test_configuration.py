@@ -46,6 +46,13 @@ def test_check_finds_files_beside_the_configuration_and_writes_nothing():
         ("[daemon]\nmost_machines = 5000\n", 2, "4096"),
         ("[daemon]\nmost_machines\n", 2, "expected"),
         ("\n[deamon]\n", 2, "expected [daemon]"),
+        ("[daemon]\nretention_days = 0\n", 2, "out of range"),
+        ("[daemon]\ntelemetry = tcp://127.0.0.1\n", 2, "is not an endpoint"),
+        ("[daemon]\npublish = tcp://127.0.0.1:77o1\n", 2, "is not an endpoint"),
+        ("[daemon]\nconnect = ipc://cell, 127.0.0.1:7701\n", 2, "is not an endpoint"),
+        ("[daemon]\nhttp = 127.0.0.1\n", 2, "loopback address"),
+        ("\n[machine]\nmodel = missing.safetensors\n", 2, "missing.safetensors"),
+        ("\n\n[machine m1]\npower_w = 3000 4000\n", 3, "outside the model's range"),
         ("[machine m/1]\n", 1, "not a machine's name"),
         ("[machine m1]\n[machine m2]\n[machine m1]\n", 3, "m1"),
         ("[machine m1]\nwidth_mm_gain = 1\n", 1, "all four"),
@@ -117,11 +124,27 @@ def test_systemd_hears_of_status_and_watchdog_and_journald_of_priorities(unstart
     assert "<6>ready:" in daemon.log() and "<4>dropped a message" in daemon.log()
 
 
-def test_a_second_daemon_cannot_share_the_state_folder(daemon):
+def test_a_second_daemon_cannot_share_the_state_folder_or_cut_off_the_first(unstarted):
+    unstarted.control = "ipc://control"
+    daemon = unstarted.start()
     command = [BIN / "meltwind", "--state-dir", daemon.state, "--http", "off"]
     command += [f"--{name}=ipc://{name}" for name in ("telemetry", "publish", "control")]
     second = subprocess.run(command, capture_output=True, text=True, timeout=30)
     assert second.returncode == 2 and "another meltwind" in second.stderr
+    assert daemon.status()["recording"]
+
+
+def test_forget_gives_a_machine_back_to_the_file_for_good(unstarted):
+    CONFIG.write_text("[machine]\ndepth_mm_target = 1.2\n")
+    daemon = unstarted.start("--config", CONFIG)
+    for machine in ("m1", "mistyped"):
+        daemon.ctl("target", machine, "depth_mm=none", "width_mm=3")
+        daemon.ctl("arm", machine)
+    daemon.ctl("forget", "mistyped")
+    assert targets(daemon, "m1") == {"width_mm": 3}
+    assert targets(daemon, "mistyped") == {"depth_mm": 1.2}
+    daemon.stop()
+    assert daemon.start("--config", CONFIG).status()["machines"].keys() == {"m1"}
 
 
 def test_a_latecomer_can_ask_for_the_state_and_the_standing_alerts(daemon, client):

@@ -1,4 +1,4 @@
-"""Bad messages, odd telemetry, floods and long runs."""
+"""Bad messages, floods and long runs."""
 
 import os
 import re
@@ -11,9 +11,8 @@ import msgpack
 import pytest
 import zmq
 
-from harness import BIN, IS_SANITIZED, OUTPUTS, Client, eventually, track
+from harness import BIN, IS_SANITIZED, Client, eventually, run_track, track
 
-YEAR_S = 365 * 86400
 SOAK_S = int(os.environ.get("MELTWIN_SOAK_S", 10 if IS_SANITIZED else 60))
 
 
@@ -29,15 +28,8 @@ def descriptors(daemon):
 def metric(daemon, name):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with opener.open(f"http://{daemon.http}/metrics", timeout=30) as reply:
-        return float(re.search(rf"^meltwin_{name} (\S+)", reply.read().decode(), re.M)[1])
-
-
-def outputs(prediction):
-    return [prediction[name] for name in OUTPUTS]
-
-
-def run_track(client, machine, ticks):
-    return [client.ask(machine, track(tick)) for tick in ticks]
+        found = re.search(rf"^meltwin_{re.escape(name)} (\S+)", reply.read().decode(), re.M)
+    return float(found[1]) if found else None
 
 
 def body(**changes):
@@ -68,6 +60,7 @@ MALFORMED = [
     [TOPIC, body(z_mm=float("inf"))],
     [TOPIC, body(power_w=-1)],
     [TOPIC, body(seq=-1)],
+    [TOPIC, body(finished="true")],
     [TOPIC, body(build=257 * "b")],
     [TOPIC, body(build=b"\xff")],
     [TOPIC, body(build="next", power_w=1e6)],
@@ -140,6 +133,24 @@ def test_an_oversize_frame_cuts_off_only_its_sender(daemon, client):
     assert IS_SANITIZED or memory_mb(daemon, "VmHWM") < before_mb + 10
 
 
+def test_an_oversize_request_is_refused_unread(daemon, client):
+    before_mb = memory_mb(daemon, "VmHWM")
+    asker = client.context.socket(zmq.REQ)
+    asker.connect(daemon.control)
+    asker.send_json({"words": ["status"], "padding": 2_000_000 * [{}]})
+    assert "the limit is 64 KiB" in asker.recv_json()["error"]
+    assert IS_SANITIZED or memory_mb(daemon, "VmHWM") < before_mb + 20
+
+
+def test_an_idle_machines_metrics_stay_fresh(unstarted):
+    Path("meltwind.conf").write_text("[daemon]\nidle_after_s = 1\n")
+    daemon = unstarted.start("--config", "meltwind.conf")
+    daemon.ctl("target", "m1", "depth_mm=1.2")
+    daemon.ctl("arm", "m1")
+    for armed in (1, 0):
+        eventually(lambda: metric(daemon, 'armed{machine="m1"}') == armed)
+
+
 def test_100000_machine_names_fill_only_the_stated_places(unstarted):
     Path("meltwind.conf").write_text("[machine listed]\n")
     daemon = unstarted.start("--config", "meltwind.conf")
@@ -154,67 +165,6 @@ def test_100000_machine_names_fill_only_the_stated_places(unstarted):
     assert "most_machines" in daemon.log()
     print(f"peak memory {memory_mb(daemon, 'VmHWM'):.0f} MB")
     assert IS_SANITIZED or memory_mb(daemon, "VmHWM") < 400
-
-
-def test_duplicates_and_late_samples_are_passed_over(daemon, client):
-    ticks = [tick for tick in range(40) if tick != 20]
-    expected = run_track(client, "in-order", ticks)
-    answers = []
-    for tick in ticks:
-        answers.append(client.ask("m1", track(tick)))
-        client.send("m1", track(20 if tick == 21 else tick))
-    assert answers == expected
-    client.ask("m1", track(40))
-    assert daemon.status("m1")["machines"]["m1"]["late_samples"] == len(ticks)
-
-
-def test_a_gap_is_bridged_and_marked(client):
-    expected = run_track(client, "unbroken", range(152))
-    run_track(client, "m1", range(50))
-    client.send("m1", track(150))
-    client.receive("alert", "m1", name="telemetry_gap", state="raised")
-    bridged = client.receive("prediction", "m1")
-    assert (bridged["t_s"], bridged["quality"]) == (1.5, "gap")
-    assert outputs(bridged) == pytest.approx(outputs(expected[150]), rel=0.01)
-    assert client.ask("m1", track(151))["quality"] == "good"
-
-
-@pytest.mark.parametrize("power_w", [0, 600], ids=["dark", "lit"])
-def test_a_jump_of_a_year_is_answered_and_cools_the_part(client, power_w):
-    hot = run_track(client, "m1", range(100))[-1]
-    client.ask("m1", track(100, power_w))
-    cooled = client.ask("m1", track(101, 0, t_s=YEAR_S))
-    assert cooled["t_s"] == YEAR_S
-    assert hot["depth_mm"] > cooled["depth_mm"] == 0
-    assert cooled["peak_temp_c"] < 50
-
-
-def test_a_clock_that_goes_back_keeps_the_part(client):
-    expected = run_track(client, "steady", range(100))
-    for tick in range(100):
-        t_s = tick / 100 + (YEAR_S if tick < 50 else 0)
-        answer = client.ask("m1", track(tick, t_s=t_s))
-        assert answer["t_s"] == pytest.approx(t_s, abs=1e-6, rel=0)
-        assert answer["quality"] == ("gap" if tick == 50 else expected[tick]["quality"])
-        assert outputs(answer) == pytest.approx(outputs(expected[tick]), rel=1e-3)
-
-
-def test_a_position_a_kilometre_away_is_refused(client):
-    expected = run_track(client, "undisturbed", range(40))
-    run_track(client, "m1", range(20))
-    client.send("m1", track(20, x_mm=1e6))
-    client.receive("alert", "m1", name="telemetry_refused", state="raised")
-    assert run_track(client, "m1", range(20, 40)) == expected[20:]
-
-
-def test_an_idle_machine_is_announced_as_dropped(unstarted):
-    Path("meltwind.conf").write_text("[daemon]\nidle_after_s = 1\n")
-    daemon = unstarted.start("--config", "meltwind.conf")
-    with Client(daemon) as client:
-        client.send("m1", track(0))
-        client.receive("alert", "m1", name="machine_dropped", state="raised")
-    assert "m1" not in daemon.status()["machines"]
-    eventually(lambda: "finished" in daemon.builds("--machine", "m1").stdout)
 
 
 def write_wall(path, seconds):

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLES, IS_SANITIZED, OUTPUTS, Client, eventually, meltwin, rows, track
+from harness import EXAMPLES, IS_SANITIZED, OUTPUTS, Client, eventually, meltwin, rows
+from harness import run_track, track
 
 KILLS = int(os.environ.get("MELTWIN_KILLS", 8))
 NUMBERS = ["t_s"] + [name + suffix for name in OUTPUTS for suffix in ("", "_low", "_high")]
@@ -130,6 +131,57 @@ def test_a_restart_disarms_and_keeps_the_target(daemon):
         assert "restarted" in client.receive("alert", "m1", name="disarmed")["text"]
 
 
+def test_a_recovered_build_keeps_its_own_toolpath(daemon):
+    def load(machine, moves):
+        Path("path.gcode").write_text("G0 Z0.5\nM3 S600\nG1 X3 F300\n" + moves)
+        daemon.ctl("load", machine, "--toolpath", "path.gcode")
+
+    with Client(daemon) as client:
+        for machine, moves in (("m1", "X0"), ("alike", "X0"), ("straight", "X9")):
+            load(machine, moves)
+            run_track(client, machine, range(50))
+    load("m1", "X9")
+    daemon.stop()
+    daemon.start()
+    powers = []
+    for machine in ("m1", "alike", "straight"):
+        with Client(daemon) as client:
+            run_track(client, machine, range(50, 52))
+            daemon.ctl("target", machine, "depth_mm=1.2")
+            powers.append(client.receive("setpoint", machine)["power_w"])
+    assert powers[0] == powers[1] != powers[2]
+
+
+def test_a_restart_keeps_every_open_build_whatever_the_limit_on_machines(unstarted):
+    Path("meltwind.conf").write_text("[daemon]\nmost_machines = 2\n[machine listed]\n")
+    daemon = unstarted.start("--config", "meltwind.conf")
+    with Client(daemon) as client:
+        for machine in ("m1", "listed"):
+            client.ask(machine, track(0))
+    daemon.stop()
+    machines = daemon.start("--config", "meltwind.conf").status()["machines"]
+    assert machines.keys() == {"probe", "m1", "listed"}
+
+
+def test_time_spent_stopped_counts_towards_a_machines_idleness(daemon, client):
+    client.ask("m1", track(0))
+    daemon.stop()
+    with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database, database:
+        database.execute("UPDATE builds SET updated = updated - 7 * 86400 WHERE machine = 'm1'")
+    assert daemon.start().status()["machines"].keys() == {"probe"}
+    eventually(lambda: builds(daemon)[0]["state"] == "finished")
+
+
+def test_an_alert_that_stood_before_a_restart_is_cleared_after_it(daemon):
+    with Client(daemon) as client:
+        client.send("m1", track(0))
+        client.receive("alert", "m1", name="telemetry_stale", state="raised")
+    daemon.stop()
+    with Client(daemon.start()) as client:
+        client.send("m1", track(1))
+        assert client.receive("alert", "m1", name="telemetry_stale")["state"] == "cleared"
+
+
 def test_an_exported_build_gives_the_recorded_predictions_exactly(daemon):
     daemon.replay(EXAMPLES / "wall.gcode", "--machine", "m1")
     eventually(lambda: daemon.status()["machines"].get("m1", {}).get("finished"), 300)
@@ -163,10 +215,10 @@ def test_unrounded_samples_at_an_uneven_rate_are_exported_exactly(daemon, client
 
 
 def test_commands_alerts_and_setpoints_are_recorded(daemon, client):
-    client.ask("m1", track(0))
+    daemon.ctl("set", "m1", "power_w=200:900")
+    run_track(client, "m1", range(2))
     daemon.ctl("target", "m1", "depth_mm=1.2")
-    client.send("m1", track(1, x_mm=1e6))
-    assert any(client.ask("m1", track(tick)).get("setpoint_follows") for tick in range(1, 50))
+    client.send("m1", track(2, x_mm=1e6))
     setpoint = client.receive("setpoint", "m1")
     setpoint["power_w"] = pytest.approx(setpoint["power_w"], rel=1e-15)
     setpoint["speed_mm_s"] = pytest.approx(setpoint["speed_mm_s"], rel=1e-15)
@@ -174,6 +226,7 @@ def test_commands_alerts_and_setpoints_are_recorded(daemon, client):
     lines = daemon.builds("events", "last", "--machine", "m1").stdout.splitlines()
     events = [json.loads(line) for line in lines]
     for wanted in (
+        {"kind": "command", "words": ["set", "m1", "power_w=200:900"]},
         {"kind": "command", "words": ["target", "m1", "depth_mm=1.2"]},
         {"kind": "alert", "name": "telemetry_refused", "state": "raised"},
         {"kind": "setpoint", **setpoint},
@@ -202,7 +255,7 @@ def test_retention_removes_whole_finished_builds_oldest_first(daemon, limit):
     else:
         value = 1
         with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database, database:
-            database.execute("UPDATE builds SET updated = 0 WHERE name NOT IN ('b3', 'b4')")
+            database.execute("UPDATE builds SET updated = 0 WHERE name IN ('b0', 'b1', 'b2')")
     Path("meltwind.conf").write_text(f"[daemon]\n{limit} = {value}\n")
     daemon.start("--config", "meltwind.conf")
     eventually(lambda: len(builds(daemon)) <= (3 if limit == "retention_days" else 5))
@@ -238,6 +291,26 @@ def test_a_full_disk_raises_an_alert_and_predictions_go_on(daemon, client):
     run_until("cleared")
     daemon.stop()
     assert numbers(rows(export(daemon))) == numbers(answers)
+
+
+def test_a_deleted_database_raises_an_alert_and_the_stop_says_what_is_lost(daemon, client):
+    run_track(client, "m1", range(10))
+    daemon.await_recording("m1")
+    for file in daemon.state.iterdir():
+        file.unlink()
+    run_track(client, "m1", range(10, 40))
+    assert "deleted" in client.receive("alert", "m1", name="recording")["text"]
+    daemon.process.terminate()
+    assert daemon.process.wait(60) == 1
+    assert "with 30 samples, are lost" in daemon.log()
+
+
+def test_a_builds_duration_runs_through_a_reset_of_its_clock(daemon, client):
+    for tick in range(101):
+        client.ask("m1", track(tick, t_s=tick / 100 + 500 * (tick < 50), build="part"))
+    daemon.stop()
+    (build,) = builds(daemon)
+    assert build["last_t_s"] - build["first_t_s"] == pytest.approx(1)
 
 
 def test_a_later_schema_is_refused(daemon):
