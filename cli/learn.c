@@ -57,7 +57,7 @@ bool command_learn(int argc, char **argv, struct error *err)
                                   0, 0, options},
                   argc, argv);
     request.training.seed = plan.seed;
-    if (!read_job(job_path, &plan.job, err) || !output_check(model_path, err))
+    if (!read_job(job_path, &plan.job, err))
         return false;
     struct plan test_plan = plan;
     test_plan.design = DESIGN_UNSEEN;
@@ -69,7 +69,8 @@ bool command_learn(int argc, char **argv, struct error *err)
     struct operands test = {0};
     struct model *model = NULL;
     struct score scores[OUTPUT_COUNT] = {0};
-    bool ok = simulate_runs(&plan, runs_folder, threads, &training, err) &&
+    bool ok = disk_make_folder(runs_folder, err) && output_check(model_path, err) &&
+              simulate_runs(&plan, runs_folder, threads, &training, err) &&
               (model = train_and_save(request, &plan.job, training, threads, model_path, err)) &&
               simulate_runs(&test_plan, runs_folder, threads, &test, err) &&
               score_runs(model, &plan.job, test.at, test.count, threads, scores, err);

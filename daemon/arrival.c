@@ -12,7 +12,10 @@ static const uint64_t restarted_seq = 100;
 static const double handover_s = 0.25;
 
 /* Old samples that keep coming for this long, and are not catching up, are no resend. */
-static const double longest_resend_s = 3, slowest_resend_pace = 1.5;
+static const double longest_resend_s = 3, slowest_resend_pace = 1.5, longest_break_s = 1.25;
+
+/* A clock that has run on for this long since its reset was really reset. */
+static const double longest_glitch_s = 0.25;
 
 static const double same_place_mm = 1, costly_gap_s = 2.5, costly_distance_mm = 50;
 
@@ -46,10 +49,13 @@ static bool is_straggler(const struct machine *machine, const struct telemetry *
 }
 
 /* After one sample with a wild time, the next leaps back to the clock as it was. */
-static bool resumes_former_clock(const struct build_progress *now, double t_s, double behind_s)
+static bool resumes_former_clock(const struct build_progress *now, double t_s)
 {
-    return behind_s < -latest_s &&
-           fabs(t_s - now->former_offset_s - now->latest.input[T_S]) < latest_s;
+    double twin_s = now->latest.input[T_S];
+    return now->former_offset_s > now->clock_offset_s &&
+           twin_s - now->reset_t_s < longest_glitch_s &&
+           fabs(t_s - now->former_offset_s - twin_s) <
+               lesser(latest_s, (t_s - now->clock_offset_s - twin_s) / 2);
 }
 
 struct arrival arrival_of(const struct machine *machine, const struct telemetry *telemetry)
@@ -76,7 +82,7 @@ struct arrival arrival_of(const struct machine *machine, const struct telemetry 
             return first;
         arrival.kind = ARRIVAL_CLOCK_RESET;
         arrival.clock_offset_s -= arrival.behind_s + TICK_S;
-    } else if (resumes_former_clock(now, *t_s, arrival.behind_s)) {
+    } else if (resumes_former_clock(now, *t_s)) {
         arrival.kind = ARRIVAL_CLOCK_RESET;
         arrival.clock_offset_s = lesser(now->former_offset_s, *t_s - twin_s - TICK_S / 2);
     }
@@ -92,10 +98,12 @@ struct arrival arrival_of(const struct machine *machine, const struct telemetry 
 
 void lateness_add(struct lateness *lateness, double t_s, double host_s)
 {
-    if (lateness->samples++ == 0 || t_s <= lateness->since_t_s) {
+    if (lateness->samples++ == 0 || t_s <= lateness->since_t_s ||
+        host_s - lateness->latest_host_s > longest_break_s) {
         lateness->since_t_s = t_s;
         lateness->since_host_s = host_s;
     }
+    lateness->latest_host_s = host_s;
     double lasted_s = host_s - lateness->since_host_s;
     lateness->is_restart =
         lasted_s > longest_resend_s && t_s - lateness->since_t_s < slowest_resend_pace * lasted_s;

@@ -224,8 +224,10 @@ static void note_sample(struct machine *machine, const struct telemetry *telemet
         now->start = sample_position(sample);
         now->first_t_s = sample->input[T_S];
     }
-    if (arrival->kind == ARRIVAL_CLOCK_RESET)
+    if (arrival->kind == ARRIVAL_CLOCK_RESET) {
+        now->reset_t_s = sample->input[T_S];
         now->former_offset_s = now->clock_offset_s;
+    }
     if (now->samples == 0 || sample->input[POWER_W] > 0 || arrival->kind == ARRIVAL_CLOCK_RESET)
         now->lit_t_s = sample->input[T_S];
     now->seq = telemetry->has_seq ? telemetry->seq : now->samples;
@@ -330,4 +332,10 @@ bool machine_arm(struct machine *machine, struct error *err)
     governor_arm(&machine->governor, &machine->panel);
     machine->awaits_build = machine->has_finished;
     return true;
+}
+
+void machine_disarm(struct machine *machine)
+{
+    machine->was_armed = false;
+    governor_disarm(&machine->governor, &machine->panel, NULL);
 }

@@ -24,8 +24,8 @@ struct outlet {
 /* All that a build's next prediction depends on, apart from its twins. */
 struct build_progress {
     uint64_t seq, samples;
-    double clock_offset_s;  /* the machine's clock less the twin's, which never goes back */
-    double former_offset_s; /* before the clock last jumped */
+    double clock_offset_s; /* the machine's clock less the twin's, which never goes back */
+    double reset_t_s, former_offset_s; /* when the clock last jumped, and the offset before */
     double first_t_s;
     double lit_t_s; /* when it was last lit, or began, or its clock jumped */
     struct vec3 start;
@@ -39,7 +39,7 @@ struct build_progress {
 /* The late samples that have come since the last one that was taken. */
 struct lateness {
     uint64_t samples;
-    double since_t_s, since_host_s;
+    double since_t_s, since_host_s, latest_host_s;
     bool is_restart; /* of a sender whose first samples were missed */
 };
 
@@ -99,6 +99,9 @@ void machine_load(struct machine *machine, struct setup setup);
 bool machine_change_settings(struct machine *machine, const struct machine_settings *settings,
                              struct error *err);
 bool machine_arm(struct machine *machine, struct error *err);
+
+/* At a person's request, so with no alert. */
+void machine_disarm(struct machine *machine);
 
 /* Adds the machine's name, build and sample number to an event, and sends it out. */
 void machine_publish(const struct machine *machine, struct event event);

@@ -21,7 +21,7 @@ static bool search_is_due(const struct machine *machine)
 static struct sample present_sample(const struct machine *machine)
 {
     struct sample sample = machine->now.latest;
-    if (isnan(sample.input[SPEED_MM_S]))
+    if (!(sample.input[SPEED_MM_S] > 0))
         sample.input[SPEED_MM_S] = machine->now.prediction.row.sample.input[SPEED_MM_S];
     return sample;
 }

@@ -28,8 +28,8 @@ struct vec3 sample_reached(const struct sample *before, const struct sample *aft
     bool stays_lit = after->input[POWER_W] > 0;
     double most_mm = stays_lit ? 2 * fmax(expected_mm, after->input[SPEED_MM_S] * duration_s) + 0.5
                                : 1.5 * expected_mm + 0.05;
-    if (isnan(expected_mm) ||
-        (stays_lit && before->input[SPEED_MM_S] + after->input[SPEED_MM_S] == 0))
+    bool is_stuck = stays_lit && before->input[SPEED_MM_S] + after->input[SPEED_MM_S] == 0;
+    if (isnan(expected_mm) || is_stuck)
         most_mm = fastest_lit_mm_s * duration_s + 0.5;
     return before->input[POWER_W] > 0 && distance_mm > most_mm ? from : to;
 }
@@ -99,6 +99,7 @@ static void take_until(struct ticker *ticker, int64_t until_us)
             ticker->part.stroke.from = from;
         ticker->part.stroke.to = to;
         ticker->part.energy_j += power_w * duration_s;
+        ticker->part.lit_s += duration_s;
     }
     ticker->part.reported_mm += ticker->before.input[SPEED_MM_S] * duration_s;
     ticker->part.moved = vec3_add(ticker->part.moved, vec3_sub(to, from));
@@ -107,17 +108,27 @@ static void take_until(struct ticker *ticker, int64_t until_us)
     ticker->done_us = until_us;
 }
 
-static double speed_over_tick(struct ticker *ticker, bool is_lit)
+/* The dark move before a track may be far faster than the track, so only the lit part counts. */
+static double speed_from_positions(const struct ticker *ticker)
 {
-    double duration_s = ticker->part.stroke.duration_s;
-    double reported_mm_s = ticker->part.reported_mm / duration_s;
-    double moved_mm_s = vec3_distance(ticker->part.moved, (struct vec3){0}) / duration_s;
-    if (is_lit && ticker->lit_speed_mm_s > 0)
-        moved_mm_s =
-            ticker->lit_speed_mm_s + newest_speed_share * (moved_mm_s - ticker->lit_speed_mm_s);
-    bool is_reported = reported_mm_s > 0 || (reported_mm_s == 0 && moved_mm_s < slowest_move_mm_s);
-    ticker->lit_speed_mm_s = is_lit && !(reported_mm_s > 0) ? moved_mm_s : 0;
-    return is_reported ? reported_mm_s : moved_mm_s;
+    const struct stroke *lit = &ticker->part.stroke;
+    if (ticker->part.lit_s == 0)
+        return vec3_distance(ticker->part.moved, (struct vec3){0}) / lit->duration_s;
+    double speed_mm_s = vec3_distance(lit->from, lit->to) / ticker->part.lit_s;
+    double before_mm_s = ticker->lit_speed_mm_s > 0 ? ticker->lit_speed_mm_s : speed_mm_s;
+    return before_mm_s + newest_speed_share * (speed_mm_s - before_mm_s);
+}
+
+static double speed_over_tick(struct ticker *ticker)
+{
+    double reported_mm_s = ticker->part.reported_mm / ticker->part.stroke.duration_s;
+    if (reported_mm_s > 0) {
+        ticker->lit_speed_mm_s = 0;
+        return reported_mm_s;
+    }
+    double moved_mm_s = speed_from_positions(ticker);
+    ticker->lit_speed_mm_s = ticker->part.lit_s > 0 ? moved_mm_s : 0;
+    return reported_mm_s == 0 && moved_mm_s < slowest_move_mm_s ? 0 : moved_mm_s;
 }
 
 bool ticker_next(struct ticker *ticker, bool may_skip, struct tick *tick)
@@ -135,14 +146,15 @@ bool ticker_next(struct ticker *ticker, bool may_skip, struct tick *tick)
     *tick = (struct tick){ticker->part.stroke, 0, ticker->after, ticker->part.guessed};
     if (tick->stroke.duration_s > 0) {
         tick->stroke.power_w = ticker->part.energy_j / tick->stroke.duration_s;
-        tick->speed_mm_s = speed_over_tick(ticker, tick->stroke.power_w > 0);
+        tick->speed_mm_s = speed_over_tick(ticker);
     }
     if (end_us < ticker->after_us) {
         tick->end = sample_at(ticker->origin_s + 1e-6 * (double)end_us, position_at(ticker, end_us),
                               held_power_w(ticker), ticker->before.input[SPEED_MM_S]);
         tick->end.input[WIRE_FEED_MM_S] = ticker->before.input[WIRE_FEED_MM_S];
     }
-    if (isnan(tick->end.input[SPEED_MM_S]))
+    double end_mm_s = tick->end.input[SPEED_MM_S];
+    if (isnan(end_mm_s) || (end_mm_s == 0 && ticker->part.reported_mm == 0))
         tick->end.input[SPEED_MM_S] = tick->speed_mm_s;
     ticker->part = (__typeof__(ticker->part)){0};
     return true;
@@ -160,6 +172,7 @@ void ticker_archive(struct ticker *ticker, struct archive *archive)
     archive_vec3(archive, &ticker->part.stroke.to);
     archive_double(archive, &ticker->part.stroke.duration_s);
     archive_double(archive, &ticker->part.energy_j);
+    archive_double(archive, &ticker->part.lit_s);
     archive_optionals(archive, &ticker->part.reported_mm, 1);
     archive_vec3(archive, &ticker->part.moved);
     archive_double(archive, &ticker->lit_speed_mm_s);

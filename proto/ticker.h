@@ -24,7 +24,8 @@ struct ticker {
     struct {
         struct stroke stroke;
         struct vec3 moved;
-        double energy_j, reported_mm; /* NAN if the samples give no speed */
+        double energy_j, lit_s;
+        double reported_mm; /* NAN if the samples give no speed */
         bool guessed;
     } part;
 };

@@ -69,10 +69,11 @@ static void archive_calibration(struct archive *archive, struct calibration *c)
     archive_bool(archive, &c->has_settled);
 }
 
-/* Shelves are timed by the host's clock, and end with the process. */
+/* Those that samples raise and clear, since only samples are replayed. Shelves are timed by the
+ * host's clock, and end with the process. */
 static void archive_alarms(struct archive *archive, struct panel *panel)
 {
-    for (struct alarm *alarm = panel->alarms; alarm < panel->alarms + ALARM_COUNT; alarm++) {
+    for (struct alarm *alarm = panel->alarms; alarm < panel->alarms + ALARM_DISARMED; alarm++) {
         archive_bool(archive, &alarm->stands);
         archive_bool(archive, &alarm->is_acknowledged);
         archive_double(archive, &alarm->contrary_s);
@@ -86,10 +87,10 @@ static void archive_build(struct archive *archive, struct machine *machine)
     struct build_progress *now = &machine->now;
     archive_bytes(archive, &now->seq, sizeof now->seq);
     archive_bytes(archive, &now->samples, sizeof now->samples);
-    archive_each(
-        archive,
-        (double *[]){&now->clock_offset_s, &now->former_offset_s, &now->first_t_s, &now->lit_t_s},
-        4);
+    archive_each(archive,
+                 (double *[]){&now->clock_offset_s, &now->reset_t_s, &now->former_offset_s,
+                              &now->first_t_s, &now->lit_t_s},
+                 5);
     archive_vec3(archive, &now->start);
     sample_archive(&now->latest, archive);
     archive_bool(archive, &now->has_prediction);
@@ -98,6 +99,9 @@ static void archive_build(struct archive *archive, struct machine *machine)
     archive_calibration(archive, &now->calibration);
     archive_alarms(archive, &machine->panel);
     archive_bool(archive, &machine->has_finished);
+    archive_text(archive, machine->former_build, sizeof machine->former_build);
+    archive_each(archive, (double *[]){&machine->former_build_s.low, &machine->former_build_s.high},
+                 2);
 
     bool has_shadow = machine->shadow != NULL;
     twin_archive(machine->twin, archive);

@@ -99,7 +99,7 @@ static bool arm(const struct request *request, struct error *err)
 
 static bool disarm(const struct request *request, struct error *err)
 {
-    governor_disarm(&request->machine->governor, &request->machine->panel, NULL);
+    machine_disarm(request->machine);
     return true;
 }
 

@@ -144,7 +144,7 @@ static void reconfigure_station(struct roster *roster, struct station *station)
 void roster_reset(struct roster *roster, struct station *station)
 {
     struct error unused;
-    governor_disarm(&station->machine->governor, &station->machine->panel, NULL);
+    machine_disarm(station->machine);
     json_object_clear(station->assignments);
     roster_load(roster, station, NULL, NULL, (struct path){0}, &unused);
     reconfigure_station(roster, station);

@@ -66,7 +66,8 @@ bool observer_feed(struct observer *observer, const struct sample *sample, struc
     bool has_been_lit = now->has_been_lit;
     /* The first lit sample may be the stray one. Trusting it would refuse the rest of the build. */
     if (has_been_lit && !now->is_anchored &&
-        !field_reaches(observer->job, now->first_lit, sample_position(sample), err)) {
+        !field_reaches(observer->job, now->first_lit, sample_position(sample),
+                       &(struct error){0})) {
         ticker.after.input[POWER_W] = 0;
         has_been_lit = false;
     }

@@ -91,14 +91,18 @@ bool output_open(struct output_file *file, const char *path, struct error *err)
     if (!path || strcmp(path, "-") == 0)
         return true;
 
-    /* Renaming a draft would replace a device, pipe or link instead of writing through it. */
+    /* Renaming a draft would replace a device, pipe or link instead of writing through it. A link
+     * under /dev, such as stdout, stands for a file that someone else has open. */
     struct stat status;
-    file->path = realpath(path, NULL);
+    file->path = strncmp(path, "/dev/", strlen("/dev/")) != 0 ? realpath(path, NULL) : NULL;
     if (!file->path)
         file->path = allocate_text("%s", path);
-    if (lstat(file->path, &status) != 0 || S_ISREG(status.st_mode))
+    bool exists = lstat(file->path, &status) == 0;
+    if (!exists || S_ISREG(status.st_mode))
         file->draft_path = allocate_text("%s.part", file->path);
     file->stream = fopen(file->draft_path ? file->draft_path : path, "we");
+    if (file->stream && file->draft_path && exists)
+        fchmod(fileno(file->stream), status.st_mode & ACCESSPERMS);
     if (file->stream)
         return true;
     error_set(err, true, "cannot write %s: %s", path, strerror(errno));

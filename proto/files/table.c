@@ -81,11 +81,18 @@ void table_release(struct table *table)
     *table = (struct table){0};
 }
 
+static bool has_only_digits_and_marks(const char *cell)
+{
+    static const char digits_and_marks[] = "+-0123456789.,' \xc2\xa0\xe2\x80\xaf";
+    return !cell[strspn(cell, digits_and_marks)] && strpbrk(cell, "0123456789") &&
+           !strpbrk(cell + 1, "+-");
+}
+
 static bool is_units_row(const struct table *row)
 {
     int units = 0;
     for (int column = 0; column < row->cell_count; column++) {
-        if (text_to_number(table_cell(row, column), &(double){0}))
+        if (has_only_digits_and_marks(table_cell(row, column)))
             return false;
         units += unit_written(table_cell(row, column)).dimension != DIMENSION_NONE;
     }
@@ -99,12 +106,15 @@ static bool join_unit(struct table *table, int column, const char *unit_text, st
     name_simplify(name, plain);
     struct unit own = name_take_unit(plain);
     struct unit below = unit_written(unit_text);
+    bool is_same =
+        own.dimension == below.dimension && own.scale == below.scale && own.offset == below.offset;
+    if (is_same || !*unit_text || strcmp(unit_text, "-") == 0)
+        return true;
+    if (own.dimension == below.dimension || strchr(unit_text, '%'))
+        return refuse(err, "column %d is called \"%s\", but its unit is given as %s", column + 1,
+                      name, unit_text);
     if (below.dimension == DIMENSION_NONE)
         return true;
-    if (own.dimension == below.dimension)
-        return (own.scale == below.scale && own.offset == below.offset) ||
-               refuse(err, "column %d is called \"%s\", but its unit is given as %s", column + 1,
-                      name, unit_text);
     char *joined = allocate_text("%s %s", name, unit_text);
     table->starts[column] = store_text(table, joined, strlen(joined));
     free(joined);
@@ -209,13 +219,6 @@ static bool is_decimal_comma(struct table *table, const char *cell, const char *
 {
     return csv_get_delim(&table->parser) != ',' || table->decimal_mark == ',' ||
            strlen(comma + 1) != 3 || cell[*cell == '-'] == '0';
-}
-
-static bool has_only_digits_and_marks(const char *cell)
-{
-    static const char digits_and_marks[] = "+-0123456789.,' \xc2\xa0\xe2\x80\xaf";
-    return !cell[strspn(cell, digits_and_marks)] && strpbrk(cell, "0123456789") &&
-           !strpbrk(cell + 1, "+-");
 }
 
 bool table_number(struct table *table, int column, double *value, struct error *err)

@@ -101,12 +101,39 @@ def test_a_stray_first_lit_sample_does_not_anchor_the_part(client):
     assert outputs(run_track(client, "m1", range(6, 60))[-1]) == outputs(expected[-1])
 
 
-def test_one_sample_without_its_time_changes_no_prediction(client):
+@pytest.mark.parametrize("wild_s", [0, 1.8e9 - 1])
+def test_one_sample_with_an_early_time_changes_no_prediction(client, wild_s):
     expected = run_track(client, "steady", range(100))
     for tick in range(100):
-        answer = client.ask("m1", track(tick, t_s=0 if tick == 50 else 1.8e9 + tick / 100))
+        answer = client.ask("m1", track(tick, t_s=wild_s if tick == 50 else 1.8e9 + tick / 100))
         assert answer["quality"] == ("gap" if tick in (50, 51) else "good")
         assert outputs(answer) == pytest.approx(outputs(expected[tick]), rel=1e-3)
+
+
+def test_a_pause_as_long_as_an_earlier_reset_still_cools_the_part(client):
+    for tick in range(110):
+        t_s = tick / 100 + 30 * (tick < 50)
+        client.ask("m1", track(tick, 600 * (tick < 109), t_s=t_s, build="a"))
+    assert client.ask("m1", track(110, 0.0, t_s=31.1))["peak_temp_c"] < 100
+
+
+def test_a_resend_after_a_silence_is_no_restart(daemon, client):
+    run_track(client, "m1", range(600))
+    client.send("m1", track(150))
+    time.sleep(3.3)
+    for tick in range(200, 600):
+        client.send("m1", track(tick))
+    assert client.ask("m1", track(600))["seq"] == 600
+    assert daemon.status("m1")["machines"]["m1"]["late_samples"] == 401
+
+
+def test_a_speed_that_is_stuck_at_zero_is_taken_from_the_positions(daemon, client):
+    advice = []
+    for machine, speed in (("absent", None), ("stuck", 0)):
+        last = run_track(client, machine, range(60), speed_mm_s=speed)[-1]
+        daemon.ctl("target", machine, "depth_mm=1.4")
+        advice.append((last, client.receive("setpoint", machine)))
+    assert advice[0] == advice[1] and advice[1][1]["speed_mm_s"] == 5
 
 
 def test_one_sample_far_ahead_does_not_end_the_build(daemon, client):

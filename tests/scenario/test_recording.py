@@ -131,6 +131,23 @@ def test_a_restart_disarms_and_keeps_the_target(daemon):
         assert "restarted" in client.receive("alert", "m1", name="disarmed")["text"]
 
 
+def test_a_crash_after_arming_again_is_announced(daemon):
+    daemon.ctl("target", "m1", "depth_mm=1.2")
+    daemon.ctl("arm", "m1")
+    with Client(daemon) as client:
+        client.send("m1", track(0))
+        client.receive("alert", "m1", name="disarmed")
+        daemon.ctl("target", "m1", "depth_mm=1.3")  # This takes a checkpoint.
+        client.ask("m1", track(1, finished=True))
+        daemon.ctl("arm", "m1")
+    daemon.await_recording("m1")
+    eventually(lambda: query(daemon, "SELECT name FROM machines WHERE armed"))
+    daemon.kill()
+    with Client(daemon.start()) as client:
+        client.send("m1", track(2))
+        assert "restarted" in client.receive("alert", "m1", name="disarmed")["text"]
+
+
 def test_a_recovered_build_keeps_its_own_toolpath(daemon):
     def load(machine, moves):
         Path("path.gcode").write_text("G0 Z0.5\nM3 S600\nG1 X3 F300\n" + moves)

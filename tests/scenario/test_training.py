@@ -48,7 +48,7 @@ def test_a_killed_campaign_finishes_with_the_same_bytes(campaign):
 
 def test_training_repeats_and_improves_on_the_linear_fit(campaign):
     runs = sorted(campaign[1].glob("*.csv"))
-    for name, epochs in (("a", 3), ("b", 3), ("linear", 0)):
+    for name, epochs in (("a", 6), ("b", 6), ("linear", 0)):
         # Twice over: eight runs are too few to say anything of one that is unlike the rest.
         meltwin("train", *runs, *runs, "--units", 16, "--epochs", epochs, "-o", name)
     assert Path("a").read_bytes() == Path("b").read_bytes()
@@ -56,7 +56,8 @@ def test_training_repeats_and_improves_on_the_linear_fit(campaign):
         json.loads(meltwin("evaluate", "--json", "--model", name, *runs).stdout)
         for name in ("a", "linear")
     )
-    assert 0.9 < linear["peak_temp_c"]["r2"] < trained["peak_temp_c"]["r2"]
+    assert linear["peak_temp_c"]["r2"] > 0.9
+    assert all(trained[output]["mae"] < linear[output]["mae"] for output in linear)
 
 
 @pytest.mark.parametrize("network", ["lstm", "bilstm"])
@@ -140,19 +141,37 @@ def test_a_rate_that_diverges_leaves_the_linear_fit():
 
 def test_a_failure_leaves_the_model_behind_a_link_whole():
     Path("first").write_text("the model in use")
+    Path("first").chmod(0o600)
     Path("model").symlink_to("first")
     runs = [write_own_run(name, ["depth_mm"]) for name in "ab"]
     train(*runs, "mistyped.csv", status=2)
     assert Path("first").read_text() == "the model in use"
     train(*runs)
     assert Path("model").is_symlink() and scores_of(*runs)
+    assert Path("first").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_run_whose_first_position_is_astray_is_scored():
+    run = Path(write_own_run("a", ["depth_mm"]))
+    run.write_text(run.read_text().replace("\n0.0,0.0,", "\n0.0,1e6,"))
+    assert "depth_mm" in meltwin("evaluate", run).stdout
+
+
+def test_a_rapid_move_is_no_part_of_the_speed_of_the_track_after_it():
+    def sample(ms):
+        x_mm = 0.2 * min(ms, 105) + 0.005 * max(ms - 105, 0)
+        return f"{ms / 1000},{x_mm},0,0.5,{600 * (ms >= 105)}\n"
+
+    Path("run.csv").write_text("t_s,x_mm,y_mm,z_mm,power_w\n" + "".join(map(sample, range(300))))
+    lit = [row for row in rows(meltwin("predict", "run.csv").stdout) if row["power_w"]]
+    assert {row["speed_mm_s"] for row in lit} == {5}
 
 
 def test_learn_refuses_what_cannot_work():
     Path("job.ini").write_text(COARSE)
     learn = ["learn", "--job", "job.ini", "-n", 2, "--speed", "14:15"]
     assert "cannot write" in meltwin(*learn, "--runs", "r", "-o", "no/m", status=2).stderr
-    assert not Path("r").exists()
+    assert not any(Path("r").iterdir())
     assert "whole number" in meltwin(*learn, "--units", "8.7", status=2).stderr
     assert "nothing ever melts" in meltwin(*learn, "--power", "5:6", status=2).stderr
 

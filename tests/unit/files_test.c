@@ -26,6 +26,7 @@ static const char *const same_runs[][2] = {
     {"", "Time;X;Y;z_mm;Power;Note\n[ms];in;cm;mm;(kW);-\n0;0;0,2;0,5;0,6\n1500;1;0,2;0,5;0\n"},
     {"t_s = Zeit\npower_w = Soll in 10 W",
      "Zeit,X,Y,Z,Soll\ns,mm,mm,mm,%\n0,0,2,0.5,60\n1.5,25.4,2,0.5,0\n"},
+    {"", "t_s;x_mm;a;y_mm;z_mm;power_w;b\n0,0;0,0;mm;2,0;0,5;600,0;W\n1,5;25,4;mm;2,0;0,5;0,0;W\n"},
     {"empty_cells = hold", HEADER "0,0,2,0.5,600\n1.5,25.4,,,0\n"},
     {"empty_cells = skip", HEADER "0,0,2,0.5,600\n1,,2,0.5,600\n1.5,25.4,2,0.5,0\n"},
 };
@@ -38,6 +39,7 @@ static const char *const bad_runs[][2] = {
     {HEADER "0,0,2,0,5,600\n", ":2: the row has 6 cells"},
     {HEADER "0,\"0,2,0.5,600\n1,0,2,0.5,600\n", ":2: a quotation mark is never closed"},
     {HEADER, "no complete row"},
+    {HEADER "s,mm,mm,mm,%\n0,0,0,0,60\n", "\"power_w\", but its unit is given as %"},
     {HEADER "s,in,mm,mm,W\n0,0,0,0,0\n",
      ":2: column 2 is called \"x_mm\", but its unit is given as in"},
     {"t_s;x_mm;y_mm;z_mm;power_w\n0;0;2;0,5;1.000\n", "thousands separators"},
