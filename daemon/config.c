@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "daemon/http_address.h"
 #include "daemon/recording/database.h"
-#include "daemon/web/server.h"
 #include "proto/base/memory.h"
 #include "proto/files/disk.h"
 #include "proto/wire/sockets.h"
@@ -32,7 +32,7 @@ static bool parse_endpoints(const struct setting *setting, char *text, void *val
 
 static bool parse_address(const struct setting *setting, char *text, void *value, struct error *err)
 {
-    return text_setting.parse(setting, text, value, err) && web_address_check(value, err);
+    return text_setting.parse(setting, text, value, err) && http_address_check(value, err);
 }
 
 static const struct setting_type endpoint_setting = {parse_endpoint},
@@ -239,7 +239,7 @@ static bool check_addresses(const struct daemon_settings *daemon, struct error *
                 err, "telemetry, publish and control each need their own endpoint, and two are %s",
                 bound[i]);
     }
-    return check_endpoints(daemon->connect, err) && web_address_check(daemon->http, err);
+    return check_endpoints(daemon->connect, err) && http_address_check(daemon->http, err);
 }
 
 static bool check_exposure(const struct config *config, struct error *err)

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "daemon/config.h"
+#include "daemon/http_address.h"
 #include "daemon/web/metrics.h"
 #include "daemon/web/stream.h"
 #include "proto/base/clock.h"
@@ -43,30 +44,6 @@ struct web_server {
     struct overview *overview;
     char *hosts;
 };
-
-/* Of "name:port" or "[address]:port". Returns the port's text, which may be empty. */
-static const char *split_host(const char *address, char host[ENDPOINT_SIZE])
-{
-    bool is_bracketed = *address == '[';
-    size_t length = strcspn(address + is_bracketed, is_bracketed ? "]" : ":");
-    const char *end = address + is_bracketed + length;
-    snprintf(host, ENDPOINT_SIZE, "%.*s", (int)length, address + is_bracketed);
-    return end + strspn(end, "]:");
-}
-
-bool web_address_check(const char *address, struct error *err)
-{
-    char host[ENDPOINT_SIZE];
-    char *end = NULL;
-    long port = strtol(split_host(address, host), &end, 10);
-    if (strcmp(address, "off") == 0 ||
-        (host_is_local(host) && !*end && port > 0 && port <= UINT16_MAX))
-        return true;
-    return refuse(err,
-                  "\"%s\" is not off, or a loopback address such as 127.0.0.1:7780. "
-                  "To share the dashboard, put a reverse proxy in front of it",
-                  address);
-}
 
 static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status,
                                      const char *type, struct MHD_Response *response)
@@ -113,7 +90,7 @@ static bool is_our_host(const struct web_server *server, struct MHD_Connection *
     const char *header =
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
     char host[ENDPOINT_SIZE];
-    split_host(header ? header : "localhost", host);
+    http_address_split(header ? header : "localhost", host);
     return host_is_local(host) || list_has(server->hosts, host);
 }
 
@@ -153,7 +130,7 @@ bool web_server_start(struct web_server **started, const char *address, const ch
     if (strcmp(address, "off") == 0)
         return true;
     char host[ENDPOINT_SIZE];
-    const char *port = split_host(address, host);
+    const char *port = http_address_split(address, host);
     struct addrinfo *found = NULL;
     if (getaddrinfo(strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host, port,
                     &(struct addrinfo){.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,

@@ -5,9 +5,6 @@
 
 struct web_server;
 
-/* HOST:PORT on loopback, or "off". */
-bool web_address_check(const char *address, struct error *err);
-
 /* The address must have been checked. With "off", *server is NULL. `hosts` lists the names, besides
  * loopback's, that requests may use.
  */
