@@ -85,6 +85,9 @@ static void fuzz_jobs(char *text, size_t size)
     struct job job;
     if (job_parse(text, "job", &job, &err))
         free(job_text(&job));
+    struct machine_settings settings = machine_settings_default();
+    machine_settings_assign(&settings, text, &err);
+    machine_settings_aim(&settings, text, &err);
     bridge_config_parse(text, "bridge", &bridge, &err);
     /* A key's section would have the parser open whatever file the fuzzer names. */
     if (!strcasestr(text, "public_key")) {
