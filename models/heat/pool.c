@@ -149,19 +149,25 @@ struct extents {
 static void include_rim(const struct search *search, const struct molten_stack *stack, int axis,
                         int side, struct extents *extents, int frames)
 {
-    ptrdiff_t lowest = level_index(search->level, stack->lowest);
+    const struct level *level = search->level;
+    ptrdiff_t lowest = level_index(level, stack->lowest);
+    ptrdiff_t outermost = lowest;
     double furthest = -1;
-    bool is_metal_edge = false;
     for (ptrdiff_t i = lowest; i < lowest + stack->height; i++) {
         double distance = reach(search, i, axis, side);
         if (distance > furthest) {
             furthest = distance;
-            is_metal_edge = !is_joined(&search->level->mesh, i, axis, side);
+            outermost = i;
         }
     }
-    double offset = side ? furthest : -furthest;
-    struct vec3 rim = {stack->lowest.at[AXIS_X] + 0.5 + (axis == AXIS_X ? offset : 0),
-                       stack->lowest.at[AXIS_Y] + 0.5 + (axis == AXIS_Y ? offset : 0), 0};
+    /* On a slanting wall a cell's centre may lie outside the metal, but its centroid never does. */
+    const struct shape *shape = &level->shapes[outermost];
+    double offset[2];
+    offset[axis] = side ? furthest : -furthest;
+    offset[!axis] = shape->moment[!axis] / shape->volume;
+    struct vec3 rim = {stack->lowest.at[AXIS_X] + 0.5 + offset[AXIS_X],
+                       stack->lowest.at[AXIS_Y] + 0.5 + offset[AXIS_Y], 0};
+    bool is_metal_edge = !is_joined(&level->mesh, outermost, axis, side);
     double radius = search->finder->bead_radius;
     for (struct extents *e = extents; e < extents + frames; e++) {
         struct vec3 located = path_frame_locate(&e->frame, rim);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "models/training/intervals.h"
 #include "models/training/scaling.h"
 #include "proto/base/memory.h"
 
@@ -124,48 +125,16 @@ static struct weights *best_network(const struct fit_request *request, const str
     return best;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
-/* Split conformal prediction: scales each interval until it holds its share of held-out truths. */
-static void calibrate(struct weights *weights, const struct dataset *data, const bool *is_settled,
-                      struct crew *crew)
-{
-    float *outputs = dataset_outputs(data, weights, PRECISION_FLOATS, crew);
-    float *log_ratios = allocate_floats(data->ticks);
-    size_t targets = (size_t)data->target_count;
-    float *log_width_bias = weights->values + weights_of_head(weights)[1].offset + targets;
-    for (size_t target = 0; target < targets; target++) {
-        size_t count = 0;
-        for (size_t tick = 0; tick < data->ticks; tick++) {
-            const float *output = outputs + 2 * tick * targets + target;
-            size_t at = tick * targets + target;
-            if (is_settled[tick] && data->importance[at] > 0)
-                log_ratios[count++] =
-                    logf(fabsf(output[0] - data->targets[at]) + 1e-6F) - output[targets];
-        }
-        qsort(log_ratios, count, sizeof *log_ratios, ascending);
-        if (count > 0)
-            log_width_bias[target] += log_ratios[(size_t)(INTERVAL_COVERAGE * (double)count)];
-    }
-    free(log_ratios);
-    free(outputs);
-}
-
 static void fit_network(struct model *model, const struct fit_request *request,
                         struct run_list training, struct run_list held_out)
 {
-    bool *is_settled = NULL;
-    struct dataset data = dataset_of(model, training, NULL);
-    struct dataset held_out_data = dataset_of(model, held_out, &is_settled);
+    struct dataset data = dataset_of(model, training);
+    struct dataset held_out_data = dataset_of(model, held_out);
     model->weights = best_network(request, &data, &held_out_data);
-    calibrate(model->weights, &held_out_data, is_settled, request->training.crew);
+    intervals_calibrate(model->weights, &held_out_data, held_out, request->training.crew);
     model_prepare(model, PRECISION_SHORTS);
     dataset_release(&data);
     dataset_release(&held_out_data);
-    free(is_settled);
 }
 
 struct model *fit_model(const struct fit_request *request, const struct job *job,

@@ -173,7 +173,7 @@ static void add_tick(struct dataset *data, const struct model *model,
     data->episodes[data->episode_count - 1].end = ++data->ticks;
 }
 
-struct dataset dataset_of(const struct model *model, struct run_list runs, bool **is_settled)
+struct dataset dataset_of(const struct model *model, struct run_list runs)
 {
     size_t ticks = 0;
     size_t episodes = 0;
@@ -188,13 +188,8 @@ struct dataset dataset_of(const struct model *model, struct run_list runs, bool 
         .importance = allocate_floats(ticks * (size_t)model->output_count),
         .episodes = allocate(episodes, sizeof *data.episodes),
     };
-    if (is_settled)
-        *is_settled = allocate(ticks, sizeof **is_settled);
     for (int r = 0; r < runs.count; r++)
-        for (size_t t = 0; t < runs.at[r]->count; t++) {
-            if (is_settled)
-                (*is_settled)[data.ticks] = runs.at[r]->ticks[t].is_settled;
+        for (size_t t = 0; t < runs.at[r]->count; t++)
             add_tick(&data, model, &runs.at[r]->ticks[t]);
-        }
     return data;
 }

@@ -8,5 +8,5 @@
 /* The model's inputs must be set. Its outputs become those that the runs have. */
 bool scaling_fit(struct model *model, struct run_list runs, struct error *err);
 
-/* The runs as the model's network must see them. `is_settled`, if not NULL, gets a new array. */
-struct dataset dataset_of(const struct model *model, struct run_list runs, bool **is_settled);
+/* The runs as the model's network must see them. */
+struct dataset dataset_of(const struct model *model, struct run_list runs);

@@ -13,6 +13,10 @@ enum { SHARD_SEQUENCES = 32, MOST_SHARDS = 32 };
  * begins with the state that the stretch before it last ended with. */
 enum { STRETCH_TICKS = 32 };
 
+/* This share of stretches begin with another's state instead, and are not scored; those after them
+ * are. So the network learns to forget, and cannot latch on to something that a long build did. */
+static const double strange_start_share = 0.15;
+
 enum { ROWS_PER_UPDATE = 4 * VECTOR_FLOATS };
 
 static const double first_decay = 0.9, second_decay = 0.999;
@@ -41,6 +45,7 @@ struct trainer {
     int block_count;
 
     int batch_start, batch_size;
+    bool *is_strange; /* for each place in the batch */
     long step;
     struct adam adam;
 };
@@ -101,6 +106,8 @@ static void set_up(struct trainer *trainer)
     trainer->states = allocate_floats((size_t)trainer->example_count * trainer->state_floats);
     trainer->shard_count = (int)clamp(ceil((double)batch / SHARD_SEQUENCES), 1, MOST_SHARDS);
     trainer->shard_sequences = (batch + trainer->shard_count - 1) / trainer->shard_count;
+    trainer->is_strange =
+        allocate((size_t)trainer->shard_count * (size_t)trainer->shard_sequences, sizeof(bool));
     for (int i = 0; i < trainer->shard_count; i++)
         trainer->shards[i] = pass_create(
             trainer->weights, trainer->transposed, shape.window ? shape.window : STRETCH_TICKS,
@@ -113,7 +120,7 @@ static void release(struct trainer *trainer)
         pass_destroy(trainer->shards[i]);
     void *arrays[] = {trainer->examples,   trainer->order,         trainer->states,
                       trainer->transposed, trainer->first_moments, trainer->second_moments,
-                      trainer->blocks};
+                      trainer->blocks,     trainer->is_strange};
     for (int i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
 }
@@ -137,17 +144,21 @@ static void run_shard(void *context, int shard)
     struct pass *pass = trainer->shards[shard];
     int first_place = shard * pass->sequences;
     size_t inputs = (size_t)data->input_count;
+    struct random random = random_stream((uint64_t)trainer->training->seed,
+                                         (uint64_t)trainer->step * MOST_SHARDS + (uint64_t)shard);
     for (int i = 0; i < pass->sequences; i++) {
         int index = example_at(trainer, first_place + i);
         for (int step = 0; step < pass->ticks; step++)
             memcpy(pass->inputs + (size_t)(step * pass->sequences + i) * inputs,
                    data->inputs + tick_of(&trainer->examples[index], step) * inputs,
                    inputs * sizeof(float));
-        if (trainer->state_floats)
-            pass_load_state(pass, i, trainer->states + (size_t)index * trainer->state_floats);
+        if (!trainer->state_floats)
+            continue;
+        bool is_strange = trainer->is_strange[first_place + i] =
+            random_chance(&random, strange_start_share);
+        int lender = is_strange ? random_below(&random, trainer->example_count) : index;
+        pass_load_state(pass, i, trainer->states + (size_t)lender * trainer->state_floats);
     }
-    struct random random = random_stream((uint64_t)trainer->training->seed,
-                                         (uint64_t)trainer->step * MOST_SHARDS + (uint64_t)shard);
     pass_forward(pass, &random);
 
     int outputs = trainer->weights->shape.outputs;
@@ -157,6 +168,7 @@ static void run_shard(void *context, int shard)
         for (int step = pass->first_output; step < pass->ticks; step++) {
             size_t at = tick_of(example, step) * (size_t)data->target_count;
             bool counts = first_place + i < trainer->batch_size &&
+                          !trainer->is_strange[first_place + i] &&
                           example->first_tick + step < (ptrdiff_t)example->episode.end;
             loss_apply(trainer->training->loss,
                        pass->outputs + (ptrdiff_t)(step * pass->sequences + i) * outputs, outputs,

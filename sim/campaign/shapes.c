@@ -168,14 +168,14 @@ static void draw_polygon(struct pen *pen)
 static void draw_shell(struct pen *pen)
 {
     struct outline outline = {0};
-    double radius = between(pen, 4, 20);
+    double radius = between(pen, 4, 16);
     double squash = between(pen, 0.5, 1);
     int sides = chance(pen, 0.25) ? 120 : 2 + random_below(&pen->random, 7);
     for (int i = 0; i <= (sides == 2 ? 1 : sides); i++) {
         double angle = (i + 0.5) * 2 * M_PI / sides;
         add(&outline, radius * sin(angle), squash * radius * cos(angle), true);
     }
-    pen->budget_s *= 5;
+    pen->budget_s *= 3.5;
     stack(pen, &outline);
 }
 
@@ -209,17 +209,10 @@ static void draw_scribble(struct pen *pen)
 }
 
 const struct family training_families[] = {
-    {"wall", draw_wall},
-    {"pad", draw_pad},
-    {"scribble", draw_scribble},
-    {"ring", draw_ring},
-    {"block", draw_block},
-    {"polygon", draw_polygon},
-    {"wall", draw_wall},
-    {"tracks", draw_tracks},
-    {"scribble", draw_scribble},
-    {"shell", draw_shell},
-    {0},
+    {"wall", draw_wall},         {"pad", draw_pad},     {"scribble", draw_scribble},
+    {"ring", draw_ring},         {"shell", draw_shell}, {"block", draw_block},
+    {"polygon", draw_polygon},   {"wall", draw_wall},   {"tracks", draw_tracks},
+    {"scribble", draw_scribble}, {"shell", draw_shell}, {0},
 };
 
 static void draw_spiral(struct pen *pen)
