@@ -6,6 +6,11 @@
 /* A handful of builds would otherwise ask for an interval that holds their very worst tick. */
 static const double highest_coverage = 0.94;
 
+/* Held-out builds have the training builds' kinds of shape, and a user's part does not. On
+ * channels, saw teeth, trefoils, nested squares and loops, 13 % more width gave every output its
+ * coverage. */
+static const float log_new_shape_margin = 0.122F;
+
 /* One settled tick. Each build weighs 1 in all, since its ticks are far from independent. */
 struct miss {
     float log_ratio; /* of its error to its interval's half-width */
@@ -60,7 +65,9 @@ void intervals_calibrate(struct weights *weights, const struct dataset *data, st
     float *outputs = dataset_outputs(data, weights, PRECISION_FLOATS, crew);
     size_t targets = (size_t)data->target_count;
     float *log_width_bias = weights->values + weights_of_head(weights)[1].offset + targets;
-    for (size_t target = 0; target < targets; target++)
+    for (size_t target = 0; target < targets; target++) {
         log_width_bias[target] += calibrate_one(data, outputs, runs, target);
+        log_width_bias[target] += log_new_shape_margin;
+    }
     free(outputs);
 }

@@ -101,7 +101,10 @@ def test_an_output_that_few_runs_give_is_learned_and_calibrated(seed):
     runs += [write_own_run("unlabelled", []), write_own_run("cut", ["peak_temp_c", "depth_mm"])]
     assert "only one run gives depth_mm" in train(*runs, status=2).stderr
     train(*runs, write_own_run("cut2", ["peak_temp_c", "depth_mm"]), "--seed", seed)
-    assert scores_of("cut.csv")["depth_mm"]["coverage_percent"] == pytest.approx(94, abs=3)
+    scores = scores_of("cut.csv")["depth_mm"]
+    last = rows(meltwin("predict", "--model", "model", "cut.csv").stdout)[-1]
+    assert scores["coverage_percent"] > 90
+    assert last["depth_mm_high"] - last["depth_mm_low"] < 10 * scores["rmse"]
 
 
 def test_a_model_gives_only_the_outputs_that_it_learned():
