@@ -199,7 +199,7 @@ def test_the_built_in_model_holds_on_unseen_shapes():
 
 @pytest.mark.parametrize(
     "command, said",
-    [("simulate", "inside the substrate, whose top is at 0"), ("predict", "the first at t_s = 0.0")],
+    [("simulate", "inside the substrate, whose top is at 0"), ("predict", "first at t_s = 0.0")],
 )
 def test_a_beam_inside_the_substrate_is_remarked_on(command, said):
     Path("job.ini").write_text("[substrate]\nz_mm = -6 0\n")
