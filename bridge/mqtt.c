@@ -27,8 +27,8 @@ struct relay {
     struct client client;
     char *status_topic, *telemetry_filter;
     int port;
-    bool is_connected, is_socket_dead;
-    char complaint[256]; /* the library's first, since this attempt began */
+    bool is_connected, has_failed; /* in this attempt */
+    char complaint[256];           /* the library's first, since this attempt began */
     struct known_machine machines[MOST_MACHINES];
     int machine_count;
     json_t *held_alerts; /* from while the broker was away */
@@ -86,6 +86,7 @@ static void on_connect(struct mosquitto *broker, void *context, int refusal)
     struct relay *relay = context;
     relay->is_connected = refusal == 0;
     if (refusal) {
+        relay->has_failed = true;
         log_limited(&relay->log, LOG_ERR, "the broker refused the connection: %s",
                     mosquitto_connack_string(refusal));
         return;
@@ -108,20 +109,21 @@ static void on_log(struct mosquitto *broker, void *context, int level, const cha
         snprintf(relay->complaint, sizeof relay->complaint, "%s", text);
 }
 
-static void log_failure(struct relay *relay, int cause)
+/* The library may tell of one failure twice. */
+static void fail_attempt(struct relay *relay, int cause)
 {
     const char *reason = cause == MOSQ_ERR_KEEPALIVE ? "no answer" : mosquitto_strerror(cause);
-    log_limited(&relay->log, LOG_WARNING, "%s the broker at %s, port %d: %s",
-                relay->is_connected ? "lost" : "cannot reach", relay->config->mqtt.host,
-                relay->port, *relay->complaint ? relay->complaint : reason);
+    if (!relay->has_failed)
+        log_limited(&relay->log, LOG_WARNING, "%s the broker at %s, port %d: %s",
+                    relay->is_connected ? "lost" : "cannot reach", relay->config->mqtt.host,
+                    relay->port, *relay->complaint ? relay->complaint : reason);
+    relay->has_failed = true;
+    relay->is_connected = false;
 }
 
 static void on_disconnect(struct mosquitto *broker, void *context, int cause)
 {
-    struct relay *relay = context;
-    if (cause && cause != MOSQ_ERR_CONN_REFUSED)
-        log_failure(relay, cause);
-    relay->is_connected = false;
+    fail_attempt(context, cause);
 }
 
 static void forward(struct relay *relay, const struct received *message)
@@ -188,7 +190,7 @@ static bool set_up(struct relay *relay, struct error *err)
 
 static int live_socket(struct relay *relay)
 {
-    return relay->is_socket_dead ? -1 : mosquitto_socket(relay->broker);
+    return relay->has_failed ? -1 : mosquitto_socket(relay->broker);
 }
 
 static void take_turn(struct relay *relay)
@@ -199,13 +201,13 @@ static void take_turn(struct relay *relay)
         {NULL, live_socket(relay),
          (short)(ZMQ_POLLIN | (mosquitto_want_write(broker) ? ZMQ_POLLOUT : 0))}};
     zmq_poll(items, COUNT_OF(items), TURN_MS);
-    if (items[1].fd >= 0)
-        mosquitto_loop(broker, 0, 1);
-    /* With TLS the library takes a refused connection for one that is still being made. */
-    if (items[1].revents & ZMQ_POLLERR && !relay->is_connected && live_socket(relay) >= 0) {
-        relay->is_socket_dead = true;
-        log_failure(relay, MOSQ_ERR_CONN_REFUSED);
-    }
+    /* With TLS the library makes no callback when a handshake fails, and takes a refused
+     * connection for one that is still being made. */
+    int result = items[1].fd >= 0 ? mosquitto_loop(broker, 0, 1) : MOSQ_ERR_SUCCESS;
+    if (items[1].revents & ZMQ_POLLERR && !relay->is_connected && !*relay->complaint)
+        result = MOSQ_ERR_CONN_REFUSED;
+    if (result != MOSQ_ERR_SUCCESS)
+        fail_attempt(relay, result);
     struct received message;
     for (int i = 0; i < 100 && client_receive(&relay->client, 0, &message); i++) {
         forward(relay, &message);
@@ -219,12 +221,12 @@ static void run(struct relay *relay)
         if (live_socket(relay) >= 0 || host_now_s() < attempt_s)
             continue;
         attempt_s = host_now_s() + retry_s;
-        relay->is_socket_dead = false;
+        relay->has_failed = false;
         *relay->complaint = '\0';
         int result = mosquitto_connect_async(relay->broker, relay->config->mqtt.host, relay->port,
                                              KEEPALIVE_S);
         if (result != MOSQ_ERR_SUCCESS)
-            log_failure(relay, result);
+            fail_attempt(relay, result);
     }
     /* It leaves without a goodbye, so that the broker publishes the will. */
 }

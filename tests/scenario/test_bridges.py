@@ -3,6 +3,7 @@
 import configparser
 import itertools
 import math
+import signal
 import ssl
 import subprocess
 import time
@@ -285,8 +286,13 @@ def test_tls_and_credentials_last_through_a_restart(guarded_broker, bridge):
     ],
 )
 def test_wrong_credentials_are_named(guarded_broker, bridge, wrong, cause):
+    # Across a network the broker answers later than the bridge's call to connect returns.
+    guarded_broker.process.send_signal(signal.SIGSTOP)
     bridge.start_mqtt(guarded_broker, **CREDENTIALS | wrong)
-    bridge.await_log(cause)
+    time.sleep(0.5)
+    guarded_broker.process.send_signal(signal.SIGCONT)
+    bridge.await_log("\n")
+    assert cause in bridge.log().splitlines()[0]
     assert "connected to" not in bridge.log()
 
 
