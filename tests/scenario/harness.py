@@ -1,5 +1,6 @@
 """The real programs, started on loopback for a test."""
 
+import atexit
 import contextlib
 import csv
 import io
@@ -44,10 +45,16 @@ def rows(text):
     return [{k: value(v) for k, v in row.items()} for row in csv.DictReader(io.StringIO(text))]
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+def reserved_port():
+    """It stays bound, or the system might hand it out again before its server has started.
+
+    A server that asks to reuse the address can listen on it all the same.
+    """
+    holder = socket.socket()
+    holder.bind(("127.0.0.1", 0))
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    atexit.register(holder.close)
+    return holder.getsockname()[1]
 
 
 def eventually(condition, seconds=30):
@@ -92,9 +99,9 @@ class Daemon:
         self.state = folder / "state"
         self.log_file = folder / "meltwind.log"
         self.telemetry, self.publish, self.control = (
-            f"tcp://127.0.0.1:{free_port()}" for _ in range(3)
+            f"tcp://127.0.0.1:{reserved_port()}" for _ in range(3)
         )
-        self.http = f"127.0.0.1:{free_port()}"
+        self.http = f"127.0.0.1:{reserved_port()}"
         self.endpoints = ["--telemetry", self.telemetry, "--publish", self.publish]
         self.process = None
 
@@ -112,8 +119,14 @@ class Daemon:
 
     def await_notice(self, text):
         deadline = time.monotonic() + 60
-        while text not in self.notices.get(timeout=30):
-            assert time.monotonic() < deadline, f"{text} never came"
+        while time.monotonic() < deadline:
+            has_ended = self.process.poll() is not None
+            try:
+                if text in self.notices.get(timeout=1):
+                    return
+            except queue.Empty:
+                assert not has_ended, f"it ended with {self.process.returncode}:\n{self.log()}"
+        raise AssertionError(f"{text} never came:\n{self.log()}")
 
     def stop(self):
         self.process.terminate()

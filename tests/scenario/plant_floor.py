@@ -15,14 +15,14 @@ from pathlib import Path
 
 import paho.mqtt.client as paho
 
-from harness import eventually, free_port
+from harness import eventually, reserved_port
 
 
 class Broker:
     """Mosquitto on loopback, which keeps its port when it is started again."""
 
     def __init__(self):
-        self.port = free_port()
+        self.port = reserved_port()
         self.process = None
 
     def start(self, *settings):
@@ -119,7 +119,7 @@ class Controller:
         self.build = 7
         self.is_laser_on = True
         self.events = []
-        self.port = free_port()
+        self.port = reserved_port()
         self.library = library = ctypes.CDLL("libmodbus.so.5")
         library.modbus_new_tcp.restype = ctypes.c_void_p
         library.modbus_mapping_new.restype = ctypes.POINTER(Tables)
