@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "daemon/leap.h"
+
 static const char service_folder[] = "/var/lib/meltwin";
 
 sqlite3 *open_recordings(const char *folder, struct error *err)
@@ -15,18 +17,47 @@ sqlite3 *open_recordings(const char *folder, struct error *err)
     return database;
 }
 
+/* It passes entries on, but not a sample that leapt ahead and that the twin then took back. */
+struct sieve {
+    void (*visit)(void *, const struct tape_entry *);
+    void *context;
+    double latest_s;
+    bool holds_leap;
+    struct tape_entry leap;
+};
+
+static void sift(struct sieve *sieve, const struct tape_entry *entry)
+{
+    if (entry->is_setpoint) {
+        sieve->visit(sieve->context, entry);
+        return;
+    }
+    double twin_s = entry->telemetry.sample.input[T_S] - entry->clock_offset_s;
+    if (sieve->holds_leap && twin_s >= sieve->latest_s)
+        sieve->visit(sieve->context, &sieve->leap);
+    sieve->holds_leap = twin_s - sieve->latest_s > LEAP_S;
+    sieve->latest_s = twin_s;
+    if (sieve->holds_leap)
+        sieve->leap = *entry;
+    else
+        sieve->visit(sieve->context, entry);
+}
+
 bool play_build(sqlite3 *database, const json_t *build,
                 void (*visit)(void *, const struct tape_entry *), void *context, struct error *err)
 {
     struct playback playback;
     struct tape_entry entry;
+    struct sieve sieve = {visit, context, INFINITY};
     enum read_result result =
         playback_begin(&playback, database, json_integer_value(json_object_get(build, "id")), 0,
                        err)
             ? READ_ONE
             : READ_FAILED;
     while (result == READ_ONE && (result = playback_next(&playback, &entry, err)) == READ_ONE)
-        visit(context, &entry);
+        sift(&sieve, &entry);
+    if (sieve.holds_leap)
+        visit(context, &sieve.leap);
     if (playback.lost_samples > 0)
         remark("%lld of the build's samples were never recorded, as the disk was failing",
                (long long)playback.lost_samples);

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* A sample up to this far behind is late. Further back, the machine's clock has been reset. */
-static const double latest_s = 2;
+#include "daemon/leap.h"
 
 /* A sender that starts again counts from about zero. A higher seq that goes back is a resend. */
 static const uint64_t restarted_seq = 100;
@@ -17,11 +16,18 @@ static const double longest_resend_s = 3, slowest_resend_pace = 1.5, longest_bre
 /* A clock that has run on for this long since its reset was really reset. */
 static const double longest_glitch_s = 0.25;
 
-static const double same_place_mm = 1, costly_gap_s = 2.5, costly_distance_mm = 50;
+static const double same_place_mm = 1, costly_distance_mm = 50;
 
 double machine_clock_s(const struct machine *machine)
 {
     return machine->now.latest.input[T_S] + machine->now.clock_offset_s;
+}
+
+/* How far the latest sample leapt ahead, or 0. */
+static double leapt_s(const struct machine *machine)
+{
+    return machine->leap ? machine->now.latest.input[T_S] - machine->leap->before.latest.input[T_S]
+                         : 0;
 }
 
 static bool is_late(const struct machine *machine, const struct telemetry *telemetry,
@@ -32,7 +38,9 @@ static bool is_late(const struct machine *machine, const struct telemetry *telem
         return telemetry->has_seq && telemetry->seq == now->seq;
     if (behind_s < 0 || (telemetry->has_seq && telemetry->seq > now->seq))
         return false;
-    return behind_s <= latest_s ||
+    /* The microsecond is for the rounding of two large times. */
+    return behind_s <= LEAP_S ||
+           range_holds((struct range){-1e-6, LEAP_S}, behind_s - leapt_s(machine)) ||
            (telemetry->has_seq && telemetry->seq >= restarted_seq && !machine->lateness.is_restart);
 }
 
@@ -43,7 +51,7 @@ static bool is_straggler(const struct machine *machine, const struct telemetry *
     double t_s = telemetry->sample.input[T_S];
     struct range before_s = machine->former_build_s;
     return strcmp(telemetry->build, machine->former_build) == 0 &&
-           t_s > greater(before_s.low, before_s.high - latest_s) &&
+           t_s > greater(before_s.low, before_s.high - LEAP_S) &&
            t_s <= before_s.high + handover_s &&
            !range_holds((struct range){0, handover_s}, t_s - machine_clock_s(machine));
 }
@@ -55,7 +63,7 @@ static bool resumes_former_clock(const struct build_progress *now, double t_s)
     return now->former_offset_s > now->clock_offset_s &&
            twin_s - now->reset_t_s < longest_glitch_s &&
            fabs(t_s - now->former_offset_s - twin_s) <
-               lesser(latest_s, (t_s - now->clock_offset_s - twin_s) / 2);
+               lesser(LEAP_S, (t_s - now->clock_offset_s - twin_s) / 2);
 }
 
 struct arrival arrival_of(const struct machine *machine, const struct telemetry *telemetry)
@@ -76,6 +84,8 @@ struct arrival arrival_of(const struct machine *machine, const struct telemetry 
     arrival.behind_s = twin_s - (*t_s - now->clock_offset_s);
     if (is_late(machine, telemetry, arrival.behind_s)) {
         arrival.kind = ARRIVAL_LATE;
+    } else if (arrival.behind_s > 0 && arrival.behind_s < leapt_s(machine)) {
+        arrival.kind = ARRIVAL_RETURN;
     } else if (arrival.behind_s > 0) {
         /* A machine that never names its builds has begun the same job again. */
         if (!*machine->build && vec3_distance(at, now->start) < same_place_mm)
@@ -85,15 +95,17 @@ struct arrival arrival_of(const struct machine *machine, const struct telemetry 
     } else if (resumes_former_clock(now, *t_s)) {
         arrival.kind = ARRIVAL_CLOCK_RESET;
         arrival.clock_offset_s = lesser(now->former_offset_s, *t_s - twin_s - TICK_S / 2);
+    } else if (twin_s - now->lit_t_s > machine->settings.build_ends_after_s) {
+        /* The pause ended a sample ago. That one alone might have had a wild time. */
+        return first;
+    } else if (-arrival.behind_s > LEAP_S) {
+        arrival.kind = ARRIVAL_LEAP;
     }
     *t_s -= arrival.clock_offset_s;
-    arrival.is_costly = *t_s - twin_s > costly_gap_s ||
+    arrival.is_costly = *t_s - twin_s > LEAP_S ||
                         (arrival.sample.input[POWER_W] > 0 &&
                          vec3_distance(at, sample_position(&now->latest)) > costly_distance_mm);
-    /* One sample with a wild time must not end a build, so it takes another to confirm the pause.
-     */
-    bool has_been_dark = twin_s - now->lit_t_s > machine->settings.build_ends_after_s;
-    return arrival.kind == ARRIVAL_NEXT && has_been_dark ? first : arrival;
+    return arrival;
 }
 
 void lateness_add(struct lateness *lateness, double t_s, double host_s)

@@ -5,7 +5,14 @@
 #include "daemon/machine.h"
 
 struct arrival {
-    enum { ARRIVAL_NEXT, ARRIVAL_LATE, ARRIVAL_CLOCK_RESET, ARRIVAL_NEW_BUILD } kind;
+    enum {
+        ARRIVAL_NEXT,
+        ARRIVAL_LATE,
+        ARRIVAL_LEAP,
+        ARRIVAL_RETURN, /* to the time before a leap */
+        ARRIVAL_CLOCK_RESET,
+        ARRIVAL_NEW_BUILD
+    } kind;
     struct sample sample; /* on the twin's clock */
     double clock_offset_s, behind_s;
     bool is_costly;

@@ -5,6 +5,7 @@
 
 #include "daemon/alerts/limits.h"
 #include "daemon/arrival.h"
+#include "daemon/leap.h"
 #include "daemon/steering.h"
 #include "proto/base/memory.h"
 #include "proto/base/text.h"
@@ -40,6 +41,7 @@ static void end_build(struct machine *machine)
 {
     twin_destroy(machine->twin);
     twin_destroy(machine->shadow);
+    leap_destroy(machine->leap);
     search_destroy(machine->search);
     path_release(&machine->setup.path);
 }
@@ -68,6 +70,7 @@ void machine_forget_build(struct machine *machine)
     machine->build_serial = ++builds_begun;
     machine->setup = (struct setup){machine->next_setup.model, machine->next_setup.job};
     machine->twin = machine->shadow = NULL;
+    machine->leap = NULL;
     machine->search = NULL;
     machine->is_searching = machine->was_recovered = false;
     machine->now = (struct build_progress){0};
@@ -119,12 +122,10 @@ static void step_shadow(struct machine *machine, const struct sample *sample, bo
                         struct prediction *shadow)
 {
     struct error unused;
-    if (machine->shadow) {
+    if (machine->shadow)
         twin_step(machine->shadow, sample, shadow, &unused);
-    } else if (has_reading) {
-        machine->shadow = twin_create(machine->setup.model, &machine->setup.job);
-        twin_copy(machine->shadow, machine->twin);
-    }
+    else if (has_reading)
+        machine->shadow = twin_duplicate(machine->twin);
 }
 
 static void judge_prediction(struct machine *machine, const struct prediction *on_twin_clock,
@@ -237,6 +238,37 @@ static void note_sample(struct machine *machine, const struct telemetry *telemet
     machine_publish(machine, (struct event){TOPIC_TELEMETRY, .telemetry = telemetry});
 }
 
+/* Unless it refuses the sample, the twin that the sample belongs to becomes the machine's. */
+static enum twin_result step_twin(struct machine *machine, const struct telemetry *telemetry,
+                                  const struct arrival *arrival, struct prediction *prediction,
+                                  struct error *err)
+{
+    if (arrival->kind == ARRIVAL_NEW_BUILD) {
+        const struct setup *next = &machine->next_setup;
+        struct twin *twin = twin_create(next->model, &next->job);
+        enum twin_result result = twin_step(twin, &arrival->sample, prediction, err);
+        if (result == TWIN_REFUSED)
+            twin_destroy(twin);
+        else
+            begin_build(machine, telemetry->has_build ? telemetry->build : machine->build, next,
+                        twin);
+        return result;
+    }
+    bool returns = arrival->kind == ARRIVAL_RETURN;
+    struct leap *leap = arrival->kind == ARRIVAL_LEAP ? leap_create(machine) : NULL;
+    enum twin_result result =
+        twin_step(returns ? machine->leap->twin : machine->twin, &arrival->sample, prediction, err);
+    if (result == TWIN_REFUSED) {
+        leap_destroy(leap);
+        return result;
+    }
+    if (returns)
+        leap_undo(machine->leap, machine);
+    leap_destroy(machine->leap);
+    machine->leap = leap;
+    return result;
+}
+
 bool machine_take(struct machine *machine, const struct telemetry *telemetry, double host_s,
                   struct error *err)
 {
@@ -246,23 +278,16 @@ bool machine_take(struct machine *machine, const struct telemetry *telemetry, do
         lateness_add(&machine->lateness, telemetry->sample.input[T_S], host_s);
         return true;
     }
-    const struct setup *next = &machine->next_setup;
-    bool is_new = arrival.kind == ARRIVAL_NEW_BUILD;
-    struct twin *twin = is_new ? twin_create(next->model, &next->job) : machine->twin;
     struct prediction prediction;
-    enum twin_result result = twin_step(twin, &arrival.sample, &prediction, err);
-    if (result == TWIN_REFUSED) {
-        if (is_new)
-            twin_destroy(twin);
+    enum twin_result result = step_twin(machine, telemetry, &arrival, &prediction, err);
+    if (result == TWIN_REFUSED)
         return false;
-    }
 
-    if (is_new)
-        begin_build(machine, telemetry->has_build ? telemetry->build : machine->build, next, twin);
     note_arrival(machine, telemetry, host_s);
     note_sample(machine, telemetry, &arrival);
     announce_restart(machine);
-    if (arrival.kind == ARRIVAL_CLOCK_RESET) {
+    bool has_jumped = arrival.kind == ARRIVAL_CLOCK_RESET || arrival.kind == ARRIVAL_RETURN;
+    if (has_jumped) {
         governor_restart(&machine->governor);
         panel_raise(&machine->panel, ALARM_TELEMETRY_GAP,
                     "the machine's clock went %s by %.3g s; the twin carries on with the same part",
@@ -272,8 +297,16 @@ bool machine_take(struct machine *machine, const struct telemetry *telemetry, do
     step_shadow(machine, &arrival.sample,
                 calibration_read(&machine->now.calibration, &arrival.sample), &shadow);
     if (result == TWIN_PREDICTED)
-        answer(machine, &prediction, &shadow, arrival.kind == ARRIVAL_CLOCK_RESET);
+        answer(machine, &prediction, &shadow, has_jumped);
     return true;
+}
+
+bool machine_take_again(struct machine *machine, const struct telemetry *telemetry, double host_s,
+                        struct error *err)
+{
+    /* Late samples are not recorded. If this one looks late, those had shown a restart. */
+    machine->lateness.is_restart = true;
+    return machine_take(machine, telemetry, host_s, err);
 }
 
 void machine_watch_clock(struct machine *machine, double host_s)
@@ -295,6 +328,8 @@ void machine_watch_clock(struct machine *machine, double host_s)
 static void forget_calibration(struct machine *machine)
 {
     machine->now.calibration = (struct calibration){0};
+    if (machine->leap)
+        machine->leap->before.calibration = machine->now.calibration;
     for (int id = ALARM_STEP; id < ALARM_SENSOR + OUTPUT_COUNT; id++)
         panel_clear(&machine->panel, id);
     panel_clear(&machine->panel, ALARM_CALIBRATION_DRIFT);

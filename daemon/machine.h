@@ -24,7 +24,7 @@ struct outlet {
 /* All that a build's next prediction depends on, apart from its twins. */
 struct build_progress {
     uint64_t seq, samples;
-    double clock_offset_s; /* the machine's clock less the twin's, which never goes back */
+    double clock_offset_s; /* the machine's clock less the twin's, which runs on through a reset */
     double reset_t_s, former_offset_s; /* when the clock last jumped, and the offset before */
     double first_t_s;
     double lit_t_s; /* when it was last lit, or began, or its clock jumped */
@@ -54,6 +54,7 @@ struct machine {
     unsigned long build_serial; /* unlike that of any other build in this process */
     struct twin *twin, *shadow; /* NULL before the first sample, and the first reading */
     struct build_progress now;
+    struct leap *leap;     /* NULL unless the latest sample leapt ahead */
     struct search *search; /* NULL before it is first needed, and while it is away */
     bool is_searching;
 
@@ -88,6 +89,10 @@ bool machine_expects_cost(const struct machine *machine, const struct telemetry 
  * over. */
 bool machine_take(struct machine *machine, const struct telemetry *telemetry, double host_s,
                   struct error *err);
+
+/* The same, for a sample that it took before a restart. */
+bool machine_take_again(struct machine *machine, const struct telemetry *telemetry, double host_s,
+                        struct error *err);
 
 void machine_note_refusal(struct machine *machine, const struct error *why);
 

@@ -61,6 +61,15 @@ void twin_copy(struct twin *to, const struct twin *from)
     to->power_scale = from->power_scale;
 }
 
+struct twin *twin_duplicate(const struct twin *twin)
+{
+    if (!twin)
+        return NULL;
+    struct twin *copy = twin_create(twin->model, &twin->job);
+    twin_copy(copy, twin);
+    return copy;
+}
+
 void twin_archive(struct twin *twin, struct archive *archive)
 {
     observer_archive(&twin->observer, archive);

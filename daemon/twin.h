@@ -19,6 +19,9 @@ void twin_destroy(struct twin *twin);
 /* Both must have the same model and job. */
 void twin_copy(struct twin *to, const struct twin *from);
 
+/* NULL for NULL. */
+struct twin *twin_duplicate(const struct twin *twin);
+
 /* It restores into a twin that is new, with the same model and job. */
 void twin_archive(struct twin *twin, struct archive *archive);
 

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "daemon/leap.h"
 #include "proto/base/memory.h"
 
 enum { MAGIC = 0x4b43544d /* MTCK */, VERSION = 1 };
@@ -82,9 +83,8 @@ static void archive_alarms(struct archive *archive, struct panel *panel)
     }
 }
 
-static void archive_build(struct archive *archive, struct machine *machine)
+static void archive_progress(struct archive *archive, struct build_progress *now)
 {
-    struct build_progress *now = &machine->now;
     archive_bytes(archive, &now->seq, sizeof now->seq);
     archive_bytes(archive, &now->samples, sizeof now->samples);
     archive_each(archive,
@@ -97,19 +97,43 @@ static void archive_build(struct archive *archive, struct machine *machine)
     archive_prediction(archive, &now->prediction);
     trail_archive(&now->trail, archive);
     archive_calibration(archive, &now->calibration);
+}
+
+static void archive_any_twin(struct archive *archive, struct twin **twin, const struct setup *setup)
+{
+    bool exists = *twin != NULL;
+    archive_bool(archive, &exists);
+    if (exists && !*twin)
+        *twin = twin_create(setup->model, &setup->job);
+    if (exists)
+        twin_archive(*twin, archive);
+}
+
+static void archive_leap(struct archive *archive, struct machine *machine)
+{
+    bool has_leapt = machine->leap != NULL;
+    archive_bool(archive, &has_leapt);
+    if (!has_leapt)
+        return;
+    if (!machine->leap)
+        machine->leap = allocate_copy(&(struct leap){.before = machine->now}, sizeof(struct leap));
+    archive_progress(archive, &machine->leap->before);
+    archive_any_twin(archive, &machine->leap->twin, &machine->setup);
+    archive_any_twin(archive, &machine->leap->shadow, &machine->setup);
+    archive_require(archive, machine->leap->twin != NULL);
+}
+
+static void archive_build(struct archive *archive, struct machine *machine)
+{
+    archive_progress(archive, &machine->now);
     archive_alarms(archive, &machine->panel);
     archive_bool(archive, &machine->has_finished);
     archive_text(archive, machine->former_build, sizeof machine->former_build);
     archive_each(archive, (double *[]){&machine->former_build_s.low, &machine->former_build_s.high},
                  2);
-
-    bool has_shadow = machine->shadow != NULL;
     twin_archive(machine->twin, archive);
-    archive_bool(archive, &has_shadow);
-    if (has_shadow && !machine->shadow)
-        machine->shadow = twin_create(machine->setup.model, &machine->setup.job);
-    if (has_shadow)
-        twin_archive(machine->shadow, archive);
+    archive_any_twin(archive, &machine->shadow, &machine->setup);
+    archive_leap(archive, machine);
 }
 
 struct archive checkpoint_save(struct machine *machine)

@@ -91,11 +91,9 @@ static bool recover_build(struct roster *roster, struct station *station, sqlite
     station->build_serial = machine->build_serial;
     enum read_result result =
         playback_begin(&playback, database, station->build_id, first, err) ? READ_ONE : READ_FAILED;
-    while (result == READ_ONE && (result = playback_next(&playback, &entry, err)) == READ_ONE) {
-        machine->lateness.is_restart = true; /* what was recorded was not late, however it looks */
-        if (!entry.is_setpoint && !machine_take(machine, &entry.telemetry, host_s, err))
+    while (result == READ_ONE && (result = playback_next(&playback, &entry, err)) == READ_ONE)
+        if (!entry.is_setpoint && !machine_take_again(machine, &entry.telemetry, host_s, err))
             result = READ_FAILED;
-    }
     station->active_host_s = host_s - greater(unix_now_s() - json_number_at(row, "updated"), 0);
     station->taped_samples = (uint64_t)playback.next_sample;
     station->checkpoint_t_s = machine->now.latest.input[T_S];

@@ -231,7 +231,8 @@ bool station_wants_checkpoint(const struct station *station, double host_s)
 {
     return station->build_id &&
            host_s - station->checkpoint_host_s > shortest_checkpoint_period_s &&
-           station->machine->now.latest.input[T_S] - station->checkpoint_t_s > checkpoint_after_s;
+           fabs(station->machine->now.latest.input[T_S] - station->checkpoint_t_s) >
+               checkpoint_after_s;
 }
 
 void station_checkpoint(struct station *station, double host_s)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import OUTPUTS, Client, eventually, run_track, track
+from harness import OUTPUTS, Client, eventually, meltwin, rows, run_track, track
 
 YEAR_S = 365 * 86400
 
@@ -136,11 +136,40 @@ def test_a_speed_that_is_stuck_at_zero_is_taken_from_the_positions(daemon, clien
     assert advice[0] == advice[1] and advice[1][1]["speed_mm_s"] == 5
 
 
-def test_one_sample_far_ahead_does_not_end_the_build(daemon, client):
-    run_track(client, "m1", range(50), build="part")
-    for tick in range(50, 70):
-        client.ask("m1", track(tick, 0.0, t_s=YEAR_S if tick == 60 else tick / 100))
-    assert daemon.status("m1")["machines"]["m1"]["samples"] == 70
+@pytest.mark.parametrize("ahead_s", [5, YEAR_S])
+@pytest.mark.parametrize("restarts", [False, True], ids=["running", "restarted"])
+def test_one_sample_far_ahead_is_taken_back(daemon, ahead_s, restarts):
+    with Client(daemon) as client:
+        expected = run_track(client, "steady", [*range(60), *range(61, 90)])
+        answers = run_track(client, "m1", range(60))
+        client.ask("m1", track(60, t_s=ahead_s))
+    if restarts:
+        daemon.stop()
+        daemon.start()
+    with Client(daemon) as client:
+        answers += run_track(client, "m1", range(61, 90))
+    expected[60]["quality"] = "recovered" if restarts else "gap"
+    assert answers == expected
+
+    daemon.stop()
+    daemon.builds("export", "last", "--machine", "m1", "-o", "run.csv")
+    replayed = rows(meltwin("predict", "run.csv").stdout)
+    assert [outputs(row) for row in replayed] == [outputs(answer) for answer in answers]
+
+
+def test_one_sample_far_ahead_is_taken_back_from_slow_telemetry(client):
+    expected = run_track(client, "steady", [0, 150, 450])
+    run_track(client, "m1", [0, 150])
+    client.ask("m1", track(300, t_s=YEAR_S))
+    assert outputs(client.ask("m1", track(450))) == outputs(expected[-1])
+
+
+@pytest.mark.parametrize("repeated", [40, 50])
+def test_a_repeat_from_before_a_pause_does_not_take_the_pause_back(daemon, client, repeated):
+    for tick in [*range(51), 1000, repeated, 1001]:
+        client.send("m1", track(tick, 600 * (tick < 50), seq=None))
+    assert client.receive("prediction", "m1", t_s=10.01)["quality"] == "good"
+    assert daemon.status("m1")["machines"]["m1"]["late_samples"] == 1
 
 
 def test_a_sender_whose_restart_was_missed_is_taken_up_again(daemon):
