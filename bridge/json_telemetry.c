@@ -84,8 +84,8 @@ bool telemetry_from_json(const void *bytes, size_t size, const struct mapping *m
                          double now_s, struct clock_reader *clock, struct telemetry *telemetry,
                          struct error *err)
 {
-    if (size > LARGEST_MESSAGE_BYTES)
-        return refuse(err, "it is larger than the limit of %d KiB", LARGEST_MESSAGE_BYTES >> 10);
+    if (!message_size_check(size, err))
+        return false;
     json_error_t fault = {.text = "expected an object"};
     json_t *whole = json_loadb(size ? bytes : "", size, JSON_REJECT_DUPLICATES, &fault);
     json_t *flat = json_object();

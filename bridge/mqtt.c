@@ -204,7 +204,7 @@ static void take_turn(struct relay *relay)
     /* With TLS the library makes no callback when a handshake fails, and takes a refused
      * connection for one that is still being made. */
     int result = items[1].fd >= 0 ? mosquitto_loop(broker, 0, 1) : MOSQ_ERR_SUCCESS;
-    if (items[1].revents & ZMQ_POLLERR && !relay->is_connected && !*relay->complaint)
+    if (items[1].revents & ZMQ_POLLERR && !relay->is_connected)
         result = MOSQ_ERR_CONN_REFUSED;
     if (result != MOSQ_ERR_SUCCESS)
         fail_attempt(relay, result);

@@ -1,7 +1,6 @@
 #include "daemon/http_address.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "proto/wire/sockets.h"
@@ -18,10 +17,8 @@ const char *http_address_split(const char *address, char host[ENDPOINT_SIZE])
 bool http_address_check(const char *address, struct error *err)
 {
     char host[ENDPOINT_SIZE];
-    char *end = NULL;
-    long port = strtol(http_address_split(address, host), &end, 10);
-    if (strcmp(address, "off") == 0 ||
-        (host_is_local(host) && !*end && port > 0 && port <= UINT16_MAX))
+    const char *port = http_address_split(address, host);
+    if (strcmp(address, "off") == 0 || (host_is_local(host) && is_port(port)))
         return true;
     return refuse(err,
                   "\"%s\" is not off, or a loopback address such as 127.0.0.1:7780. "

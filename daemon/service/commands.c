@@ -182,6 +182,24 @@ static json_t *obey(struct request *request, const struct verb *verb, const char
     return json_pack("{ss++}", "done", name, " ", verb->done);
 }
 
+/* A misspelt key would otherwise be passed over, and a machine run without its job. */
+static bool check_keys(json_t *whole, struct error *err)
+{
+    static const char *const known[] = {"words", "job", "job_name"};
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (whole, key, value) {
+        bool is_known = false;
+        for (int i = 0; i < COUNT_OF(known); i++)
+            is_known |= strcmp(key, known[i]) == 0;
+        if (!is_known)
+            return refuse(err, "a request has no key \"%s\"; expected words, job or job_name", key);
+        if (strcmp(key, "words") != 0 && !json_is_string(value))
+            return refuse(err, "%s must be text", key);
+    }
+    return true;
+}
+
 static json_t *dispatch(struct request *request, const struct permission *asker, struct error *err)
 {
     const json_t *words = json_object_get(request->whole, "words");
@@ -216,15 +234,11 @@ json_t *command_answer(struct roster *roster, const struct permission *asker, st
     struct error err;
     size_t size = zmq_msg_size(&frames->head);
     json_t *reply = NULL;
-    if (size > LARGEST_MESSAGE_BYTES) {
-        error_set(&err, true, "the request has %zu bytes, and the limit is %d KiB", size,
-                  LARGEST_MESSAGE_BYTES >> 10);
-    } else {
+    if (message_size_check(size, &err)) {
         json_t *whole = json_loadb(zmq_msg_data(&frames->head), size, 0, NULL);
-        reply = dispatch(
-            &(struct request){
-                .roster = roster, .whole = whole, .toolpath = &frames->body, .host_s = host_s},
-            asker, &err);
+        struct request request = {
+            .roster = roster, .whole = whole, .toolpath = &frames->body, .host_s = host_s};
+        reply = check_keys(whole, &err) ? dispatch(&request, asker, &err) : NULL;
         json_decref(whole);
     }
     return reply ? reply : json_pack("{ss}", "error", err.text);

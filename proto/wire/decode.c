@@ -101,9 +101,7 @@ bool telemetry_decode(const void *bytes, size_t size, struct telemetry *telemetr
                       struct error *err)
 {
     *telemetry = (struct telemetry){.sample = row_unknown().sample};
-    if (size > LARGEST_MESSAGE_BYTES)
-        return refuse(err, "its body has %zu bytes, and the limit is %d KiB", size,
-                      LARGEST_MESSAGE_BYTES >> 10);
-    return fields_read(bytes, size, take_field, &(struct decoding){telemetry, 0}, err) &&
+    return message_size_check(size, err) &&
+           fields_read(bytes, size, take_field, &(struct decoding){telemetry, 0}, err) &&
            sample_check(&telemetry->sample, err);
 }

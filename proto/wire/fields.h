@@ -8,6 +8,8 @@
 
 enum { LARGEST_MESSAGE_BYTES = 64 << 10, DEEPEST_NESTING = 16 };
 
+bool message_size_check(size_t size, struct error *err);
+
 enum value_kind { VALUE_NIL, VALUE_BOOL, VALUE_WHOLE, VALUE_REAL, VALUE_TEXT, VALUE_OTHER };
 
 /* Text, which may have come as bin, points into the message and has no closing zero. */

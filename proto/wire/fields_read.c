@@ -131,3 +131,10 @@ bool value_is(struct value value, const char *text)
     return value.kind == VALUE_TEXT && value.length > 0 && value.text[0] == text[0] &&
            strlen(text) == value.length && memcmp(value.text, text, value.length) == 0;
 }
+
+bool message_size_check(size_t size, struct error *err)
+{
+    return size <= LARGEST_MESSAGE_BYTES ||
+           refuse(err, "the message has %zu bytes, and the limit is %d KiB", size,
+                  LARGEST_MESSAGE_BYTES >> 10);
+}

@@ -16,17 +16,22 @@ bool host_is_local(const char *host)
            (inet_pton(AF_INET6, host, &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
 }
 
+bool is_port(const char *text)
+{
+    char *end = NULL;
+    long port = strtol(text, &end, 10);
+    return port > 0 && port <= UINT16_MAX && !*end;
+}
+
 bool endpoint_check(const char *endpoint, struct error *err)
 {
     static const char tcp_scheme[] = "tcp://";
     if (strncmp(endpoint, ipc_scheme, strlen(ipc_scheme)) == 0 && endpoint[strlen(ipc_scheme)])
         return true;
     const char *colon = strrchr(endpoint, ':');
-    char *end = NULL;
     bool has_host = strncmp(endpoint, tcp_scheme, strlen(tcp_scheme)) == 0 &&
                     colon > endpoint + strlen(tcp_scheme);
-    long port = has_host ? strtol(colon + 1, &end, 10) : 0;
-    return (port > 0 && port <= UINT16_MAX && !*end) ||
+    return (has_host && is_port(colon + 1)) ||
            refuse(err, "\"%s\" is not an endpoint such as %s or ipc://PATH", endpoint,
                   DEFAULT_TELEMETRY);
 }

@@ -14,6 +14,7 @@ bool endpoint_check(const char *endpoint, struct error *err);
 
 /* By the text alone: a name other than localhost may resolve to anything. */
 bool host_is_local(const char *host);
+bool is_port(const char *text);
 bool endpoint_is_local(const char *endpoint);
 
 /* It does not linger when it is closed, and it finds dead peers by TCP keepalive. */

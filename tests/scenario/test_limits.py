@@ -115,7 +115,7 @@ def test_an_oversize_body_is_dropped_with_its_size(daemon, client):
     for tick in range(50):
         client.send("m1", track(tick, image=bytes(3_000_000)))
         assert client.ask("good", track(tick))["seq"] == tick
-    assert re.search(r"from m1: its body has 3000\d+ bytes, and the limit is 64 KiB", daemon.log())
+    assert re.search(r"from m1: the message has 3000\d+ bytes, and the limit is 64 KiB", daemon.log())
     assert IS_SANITIZED or memory_mb(daemon, "VmHWM") < before_mb + 20
 
 
@@ -140,6 +140,16 @@ def test_an_oversize_request_is_refused_unread(daemon, client):
     asker.send_json({"words": ["status"], "padding": 2_000_000 * [{}]})
     assert "the limit is 64 KiB" in asker.recv_json()["error"]
     assert IS_SANITIZED or memory_mb(daemon, "VmHWM") < before_mb + 20
+
+
+@pytest.mark.parametrize(
+    "extra, cause", [({"toolpath": "G1 X1"}, 'no key "toolpath"'), ({"job": 1}, "job must be text")]
+)
+def test_no_part_of_a_request_is_passed_over(daemon, client, extra, cause):
+    asker = client.context.socket(zmq.REQ)
+    asker.connect(daemon.control)
+    asker.send_json({"words": ["load", "m1"], **extra})
+    assert cause in asker.recv_json()["error"]
 
 
 def test_an_idle_machines_metrics_stay_fresh(unstarted):
