@@ -63,7 +63,7 @@ bool command_plan(int argc, char **argv, struct error *err)
         return refuse(err, "there is nothing to hold; give a target, as in --target depth_mm=1.2");
 
     struct job job;
-    struct input_file input = {0};
+    struct input_file input = {.keeps_gcode = true};
     struct progress progress = progress_begin("planning");
     struct model *model = model_load(model_path, err);
     struct planning planning = {model, &job, &settings, NULL, progress_show, &progress};

@@ -29,7 +29,7 @@ bool paper_add_run(struct paper_data *data, int run, const char *path, const str
     int split = split_of(run);
     if (split < 0)
         return true;
-    struct input_file input;
+    struct input_file input = {0};
     struct twin *twin = twin_create(model, &model->job);
     struct paper_row kept = {run};
     struct prediction prediction;

@@ -30,8 +30,8 @@ static enum format format_of_line(struct lines *lines, const struct mapping *map
 }
 
 /* Runs and scan paths have rows of numbers too, so a header outranks such rows. */
-static bool recognise(struct lines *lines, const struct mapping *mapping, enum format *format,
-                      struct error *err)
+static bool recognise(struct lines *lines, const struct mapping *mapping, bool keeps_gcode,
+                      enum format *format, struct error *err)
 {
     bool has_gcode_comment = false;
     enum read_result result = READ_ONE;
@@ -44,7 +44,7 @@ static bool recognise(struct lines *lines, const struct mapping *mapping, enum f
     }
     if (*format == UNKNOWN && has_gcode_comment)
         *format = GCODE;
-    lines_rewind(lines, *format == GCODE); /* gcode_edit() reads it again */
+    lines_rewind(lines, keeps_gcode && *format == GCODE);
     return result != READ_FAILED &&
            (*format != UNKNOWN ||
             refuse(err,
@@ -81,10 +81,10 @@ static bool read_toolpath(struct input_file *input, enum format format,
 bool input_open(struct input_file *input, const char *name, const struct job *job,
                 struct error *err)
 {
-    *input = (struct input_file){.cursor = {&input->path}};
+    *input = (struct input_file){.keeps_gcode = input->keeps_gcode, .cursor = {&input->path}};
     enum format format = UNKNOWN;
     if (!lines_open(&input->lines, name, err) ||
-        !recognise(&input->lines, &job->mapping, &format, err))
+        !recognise(&input->lines, &job->mapping, input->keeps_gcode, &format, err))
         return false;
     input->format = format_names[format];
     input->is_run = format == RUN;

@@ -6,6 +6,8 @@
 #include "proto/path.h"
 
 struct input_file {
+    bool keeps_gcode; /* for gcode_edit(); set it before opening */
+
     const char *format;
     struct error remark; /* has text if the file is usable but the user should know something */
     bool is_run;
@@ -17,7 +19,7 @@ struct input_file {
     long next_tick;
 };
 
-/* Close it whether or not this succeeds. */
+/* Start it as {0}, and close it whether or not this succeeds. */
 bool input_open(struct input_file *input, const char *name, const struct job *job,
                 struct error *err);
 void input_close(struct input_file *input);

@@ -50,7 +50,7 @@ static void fuzz_messages(char *bytes, size_t size)
 
 static void fuzz_toolpaths(char *bytes, size_t size)
 {
-    struct input_file input;
+    struct input_file input = {.keeps_gcode = true};
     struct job job = job_default();
     job.toolpath.unit_mm = 1;
     job.toolpath.full_power_w = size % 2 ? NAN : 2;

@@ -53,7 +53,7 @@ struct job job_from(const char *text)
 
 struct path path_from(const char *gcode)
 {
-    struct input_file input;
+    struct input_file input = {0};
     struct job job = job_default();
     assert_ok(input_open(&input, file_with(gcode), &job, &err));
     struct path path = path_copy(&input.path);
@@ -69,7 +69,7 @@ static void append(struct rows *rows, size_t *capacity, const struct row *row)
 
 bool read_rows(const char *path, const struct job *job, struct rows *rows)
 {
-    struct input_file input;
+    struct input_file input = {0};
     struct row row;
     size_t capacity = 0;
     *rows = (struct rows){0};

@@ -107,7 +107,7 @@ TEST(reads_each_quirk_and_writes_it_back)
 {
     for (const struct reading *reading = readings; reading < readings + COUNT_OF(readings);
          reading++) {
-        struct input_file input;
+        struct input_file input = {0};
         struct job job = job_with(reading->dialect);
         char *written = NULL;
         size_t size = 0;
@@ -138,7 +138,7 @@ TEST(each_quirk_survives_a_change_of_power)
 {
     for (const struct reading *reading = readings; reading < readings + COUNT_OF(readings);
          reading++) {
-        struct input_file input;
+        struct input_file input = {.keeps_gcode = true};
         struct job job = job_with(reading->dialect);
         struct reading edited = *reading;
         char *written = NULL;
@@ -162,7 +162,7 @@ TEST(each_quirk_survives_a_change_of_power)
 TEST(refuses_what_is_open_and_names_the_setting)
 {
     for (int i = 0; i < COUNT_OF(refusals); i++) {
-        struct input_file input;
+        struct input_file input = {0};
         struct job job = job_with(refusals[i][0]);
         assert_refused(input_open(&input, file_with(refusals[i][1]), &job, &err), refusals[i][2]);
         input_close(&input);
@@ -171,7 +171,7 @@ TEST(refuses_what_is_open_and_names_the_setting)
 
 TEST(reports_a_wrong_row_count)
 {
-    struct input_file input;
+    struct input_file input = {0};
     struct job job = job_with("full_power_w = 800");
     assert_ok(input_open(
         &input,
