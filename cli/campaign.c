@@ -34,8 +34,8 @@ bool command_campaign(int argc, char **argv, struct error *err)
         JOB_OPTION(&job_path),
         {"output", 'o', "FOLDER", "Where the runs go (runs)", option_text, &folder},
         {"design", 0, "NAME",
-         "random: shapes to train on (the default); unseen: other shapes, to test on; paper: the "
-         "27 runs of the paper",
+         "random: shapes to train on (the default); validation: others, to choose settings by; "
+         "unseen: yet others, to test on; paper: the 27 runs of the paper",
          option_choice, &design, .words = design_names},
         {"builds", 'n', "COUNT", "How many random builds (100)", option_count, &plan.builds,
          ALLOWING(1, 1e5)},

@@ -15,13 +15,13 @@ option_reader option_words, option_counts, option_numbers;
      ALLOWING(1, MOST_UNITS)}, \
     {"layers", 0, "LIST", "Layers (2)", option_counts, &(request).layers, \
      ALLOWING(1, MOST_LAYERS)}, \
-    {"learning-rate", 0, "LIST", "Adam's highest rate (0.002)", option_numbers, \
+    {"learning-rate", 0, "LIST", "At its highest (0.002)", option_numbers, \
      &(request).learning_rates, ALLOWING(1e-7, 1)}, \
     {"dropout", 0, "LIST", "Between layers (0)", option_numbers, &(request).dropouts, \
      ALLOWING(0, 0.9)}, \
     {"window", 0, "TICKS", "What a Bi-LSTM sees (10)", option_count, &(request).window, \
      ALLOWING(1, LONGEST_WINDOW)}, \
-    {"epochs", 0, "COUNT", "At most (30); 0 keeps the linear fit alone", option_count, \
+    {"epochs", 0, "COUNT", "At most (20); 0 keeps the linear fit alone", option_count, \
      &(request).training.epochs, ALLOWING(0, 1e6)}
 // clang-format on
 

@@ -70,6 +70,8 @@ struct field *field_create(const struct job *job, struct resolution resolution, 
     pool_finder_init(&field->finder, melt_potential,
                      job->deposit.layer_mm > 0 ? job->deposit.width_mm / 2 / element_mm : 0);
     solid_init(&field->solid, (int)(plate_reach_mm / element_mm));
+    if (resolution.keeps_relief)
+        relief_init(&field->relief, &field->solid);
     nest_init(&field->nest, element_mm, levels, resolution.margin_cells, resolution.lead_cells,
               field->first_enthalpy);
     return field;
@@ -82,6 +84,7 @@ void field_destroy(struct field *field)
     source_release(&field->source);
     pool_finder_release(&field->finder);
     solid_release(&field->solid);
+    relief_release(&field->relief);
     nest_release(&field->nest);
     free(field);
 }
@@ -90,6 +93,7 @@ void field_copy(struct field *to, const struct field *from)
 {
     to->now = from->now;
     solid_copy(&to->solid, &from->solid);
+    relief_copy(&to->relief, &from->relief);
     nest_copy(&to->nest, &from->nest);
 }
 
@@ -208,22 +212,31 @@ static void find_pool(struct field *field, struct box search)
     field->now.pool = pool_find(&field->finder, &field->nest.levels[0], search, &field->now.trail);
 }
 
+static void lay_bead(struct field *field, struct vec3 from, struct vec3 to)
+{
+    double per_mm = 1 / field->resolution.element_mm;
+    double width = field->job.deposit.width_mm * per_mm;
+    double height = field->job.deposit.layer_mm * per_mm;
+    struct box changed;
+    if (height == 0 || !solid_lay(&field->solid, from, to, width, height, &changed))
+        return;
+    level_remeasure(&field->nest.levels[0], &field->solid, changed);
+    if (field->resolution.keeps_relief)
+        relief_lay(&field->relief, &field->solid, to, width / 2);
+}
+
 static void heat(struct field *field, struct vec3 from, struct vec3 to, double power_w,
                  double duration_s)
 {
     struct field_progress *now = &field->now;
     struct level *level = &field->nest.levels[0];
     struct level *parent = nest_parent(&field->nest, 0);
-    double per_mm = 1 / field->resolution.element_mm;
     trail_extend(&now->trail, to);
     struct vec3 middle = vec3_between(from, to, 0.5);
     struct box heated = source_reach(&field->source, middle, now->trail.heading);
 
     nest_cover(&field->nest, &field->solid, fine_region(field, from, to, heated));
-    if (field->job.deposit.layer_mm > 0)
-        level_remeasure(level, &field->solid,
-                        solid_lay(&field->solid, from, to, field->job.deposit.width_mm * per_mm,
-                                  field->job.deposit.layer_mm * per_mm));
+    lay_bead(field, from, to);
 
     now->lost_j += step_begin(&field->stepper, level, parent, duration_s);
     double met_w =

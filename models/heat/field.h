@@ -2,6 +2,7 @@
  * memory of the part. docs/simulation.md describes the method. */
 #pragma once
 
+#include "models/heat/relief.h"
 #include "proto/base/crew.h"
 #include "proto/files/job.h"
 #include "proto/sample.h"
@@ -16,7 +17,7 @@ struct resolution {
     double fine_radius_mm; /* kept fine around the beam, besides the source and the pool */
     int margin_cells;      /* of each coarser level around the one inside it */
     int lead_cells;        /* that a level moves ahead of the beam by */
-    bool adaptive;
+    bool adaptive, keeps_relief;
 };
 
 struct energy {
@@ -34,8 +35,8 @@ struct probe {
 struct beam_pose {
     double off_node;   /* the square of the distance in plan to the nearest node, in elements */
     double node_above; /* the height of the beam over the node below it, in elements */
-    double bead_share; /* the bead's width in whole columns of the mesh, over its true width */
-    double met_share;  /* of its power that met metal */
+    double pool_ahead_mm, pool_left_mm; /* the pool's front, and the middle of its width */
+    double met_share;                   /* of its power that met metal */
 };
 
 /* One cell of the mesh, for drawing. */
@@ -86,6 +87,9 @@ struct pool_floor {
 };
 
 struct pool_floor field_pool_floor(const struct field *field);
+
+/* For a field that keeps a relief. */
+void field_lack(const struct field *field, struct lack strips[LACK_STRIPS]);
 
 /* The angle between the last `length_mm` of the lit path and the stretch before that. */
 double field_bend_rad(const struct field *field, double length_mm);

@@ -27,9 +27,8 @@ static bool column_is_sound(const struct column *column, int furthest)
 
 static void archive_solid(struct archive *archive, struct solid *solid)
 {
-    int columns = solid->tiles_across / 2 * TILE_COLUMNS;
-    int steps = columns * (STEPS_PER_CELL / COLUMNS_PER_CELL);
-    struct box world = {{-columns, -columns, -steps}, {columns, columns, steps}};
+    struct box world = solid_world(solid);
+    int steps = world.high[AXIS_Z];
     archive_box(archive, &solid->plate, steps);
     archive_box(archive, &solid->deposit, steps);
     archive_require(archive, box_covers(world, solid->plate) && box_covers(world, solid->deposit));
@@ -51,6 +50,19 @@ static void archive_solid(struct archive *archive, struct solid *solid)
         solid->directory[tile->slot] = i + 1;
         solid->tile_count++;
     }
+}
+
+static void archive_relief(struct archive *archive, struct relief *relief,
+                           const struct solid *solid)
+{
+    int highest = 2 * solid_world(solid).high[AXIS_Z];
+    relief_extend(relief, solid);
+    archive_bytes(archive, relief->tiles, relief->tile_count * sizeof *relief->tiles);
+    for (size_t i = 0; archive->is_restoring && i < relief->tile_count; i++)
+        for (int c = 0; c < COUNT_OF(relief->tiles->columns); c++) {
+            int top = relief->tiles[i].columns[c].top;
+            archive_require(archive, top >= 0 && top <= highest);
+        }
 }
 
 static void archive_level(struct archive *archive, struct level *level, struct box inner, int reach)
@@ -101,17 +113,20 @@ void field_archive(struct field *field, struct archive *archive)
     archive_bool(archive, &has_begun);
     if (!has_begun)
         return;
-    int reach = field->solid.tiles_across / 2 * TILE_COLUMNS / COLUMNS_PER_CELL;
+    int reach = solid_world(&field->solid).high[AXIS_X] / COLUMNS_PER_CELL;
     archive_vec3(archive, &now->anchor_mm);
     trail_archive(&now->trail, archive);
     archive_floats(archive, &now->pool.peak_enthalpy, 1);
-    double *numbers[] = {&now->pool.length, &now->pool.width, &now->pool.depth, &now->dark_s,
-                         &now->met_share,   &now->offered_j,  &now->absorbed_j, &now->lost_j};
+    double *numbers[] = {&now->pool.length, &now->pool.width, &now->pool.depth, &now->pool.ahead,
+                         &now->pool.left,   &now->dark_s,     &now->met_share,  &now->offered_j,
+                         &now->absorbed_j,  &now->lost_j};
     for (int i = 0; i < COUNT_OF(numbers); i++)
         archive_double(archive, numbers[i]);
     archive_vec3(archive, &now->pool.floor);
     archive_box(archive, &now->pool.cells, reach);
     archive_solid(archive, &field->solid);
+    if (field->resolution.keeps_relief)
+        archive_relief(archive, &field->relief, &field->solid);
     archive_nest(archive, &field->nest, reach);
     archive_require(
         archive,

@@ -210,10 +210,14 @@ static void measure_plan(const struct search *search, const struct trail *trail,
         double weight = frames > 1 ? pow(area, -12) : 1;
         pool->length += weight * length;
         pool->width += weight * width;
+        pool->ahead += weight * extents[i].along.high;
+        pool->left += weight * (extents[i].across.low + width / 2);
         total += weight;
     }
     pool->length /= total;
     pool->width /= total;
+    pool->ahead /= total;
+    pool->left /= total;
 }
 
 struct pool pool_find(struct pool_finder *finder, const struct level *level, struct box search_box,

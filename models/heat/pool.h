@@ -7,8 +7,9 @@
 struct pool {
     float peak_enthalpy;
     double length, width, depth;
-    struct vec3 floor; /* its deepest place */
-    struct box cells;  /* empty when nothing is molten */
+    double ahead, left; /* of the beam: its front, and the middle of its width */
+    struct vec3 floor;  /* its deepest place */
+    struct box cells;   /* empty when nothing is molten */
 };
 
 struct pool_finder {

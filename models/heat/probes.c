@@ -40,32 +40,22 @@ static double over_node(double z)
     return z + 0.5 - floor(z + 0.5);
 }
 
-/* Over a cell before the beam and a cell behind it. A wall that the mesh makes thin runs hot. */
-static double bead_share(const struct field *field)
-{
-    const struct trail *trail = &field->now.trail;
-    double radius = field->job.deposit.width_mm / 2 / field->resolution.element_mm;
-    double reach = sqrt(square(radius) + 1);
-    double covered = 0;
-    for (int x = column_at(trail->beam.x - reach); x <= column_at(trail->beam.x + reach); x++)
-        for (int y = column_at(trail->beam.y - reach); y <= column_at(trail->beam.y + reach); y++) {
-            struct vec3 offset = {column_centre(x) - trail->beam.x,
-                                  column_centre(y) - trail->beam.y, 0};
-            covered += (fabs(plan_cross(trail->heading, offset)) < radius) *
-                       greater(1 - fabs(plan_dot(trail->heading, offset)), 0);
-        }
-    return covered / (2 * radius * COLUMNS_PER_CELL * COLUMNS_PER_CELL);
-}
-
 struct beam_pose field_beam_pose(const struct field *field)
 {
     struct vec3 beam = field->now.trail.beam;
     return (struct beam_pose){
         .off_node = square(beam.x - floor(beam.x) - 0.5) + square(beam.y - floor(beam.y) - 0.5),
         .node_above = over_node(beam.z),
-        .bead_share = bead_share(field),
+        .pool_ahead_mm = field->now.pool.ahead * field->resolution.element_mm,
+        .pool_left_mm = field->now.pool.left * field->resolution.element_mm,
         .met_share = field->now.met_share,
     };
+}
+
+void field_lack(const struct field *field, struct lack strips[LACK_STRIPS])
+{
+    double radius = field->job.deposit.width_mm / 2 / field->resolution.element_mm;
+    relief_lack(&field->relief, &field->solid, &field->now.trail, radius, strips);
 }
 
 double field_bend_rad(const struct field *field, double length_mm)

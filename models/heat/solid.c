@@ -40,7 +40,7 @@ void solid_copy(struct solid *to, const struct solid *from)
         to->directory[to->tiles[i].slot] = (int32_t)i + 1;
 }
 
-static struct column *own_column(struct solid *solid, int x, int y)
+size_t solid_own_tile(struct solid *solid, int x, int y)
 {
     int slot = solid_slot(solid, x, y);
     if (!solid->directory[slot]) {
@@ -53,7 +53,7 @@ static struct column *own_column(struct solid *solid, int x, int y)
                 tile->columns[place_in_tile(i, j)] = *solid_column(solid, i, j);
         solid->directory[slot] = (int32_t)++solid->tile_count;
     }
-    return &solid->tiles[solid->directory[slot] - 1].columns[place_in_tile(x, y)];
+    return (size_t)solid->directory[slot] - 1;
 }
 
 static void column_fill(struct column *column, struct span added)
@@ -104,8 +104,8 @@ static struct box cells_of(struct box box)
     return cells;
 }
 
-struct box solid_lay(struct solid *solid, struct vec3 from, struct vec3 to, double width,
-                     double height)
+bool solid_lay(struct solid *solid, struct vec3 from, struct vec3 to, double width, double height,
+               struct box *cells)
 {
     /* However coarse the mesh, a bead covers at least the column under its middle. */
     double radius = greater(width / 2, 0.71 / COLUMNS_PER_CELL);
@@ -117,21 +117,26 @@ struct box solid_lay(struct solid *solid, struct vec3 from, struct vec3 to, doub
          column_at(greater(from.y, to.y) + radius) + 1, 1}};
     struct box changed = {0};
     if (!has_support(solid, plan, lowest_support, bead.high))
-        return changed;
+        return false;
 
     FOR_EACH_CELL (c, plan) {
         int x = c.at[0];
         int y = c.at[1];
         struct span added = span_to_add(solid_column(solid, x, y), bead, lowest_support);
-        struct vec3 centre = {column_centre(x), column_centre(y), 0};
-        if (added.high <= added.low || plan_distance_to_segment(centre, from, to) >= radius)
+        if (added.high <= added.low)
             continue;
-        column_fill(own_column(solid, x, y), added);
+        struct vec3 offset =
+            offset_from_segment((struct vec3){column_centre(x), column_centre(y), 0}, from, to);
+        if (plan_dot(offset, offset) >= square(radius))
+            continue;
+        size_t tile = solid_own_tile(solid, x, y);
+        column_fill(&solid->tiles[tile].columns[place_in_tile(x, y)], added);
         struct box filled = {{x, y, added.low}, {x + 1, y + 1, added.high}};
         solid->deposit = box_union(solid->deposit, filled);
         changed = box_union(changed, filled);
     }
-    return box_is_empty(changed) ? changed : cells_of(box_grown(changed, 1));
+    *cells = box_is_empty(changed) ? changed : cells_of(box_grown(changed, 1));
+    return true;
 }
 
 struct box solid_bounds(const struct solid *solid)

@@ -49,15 +49,27 @@ void solid_place_plate(struct solid *solid, struct box plate);
 /* Both have the same reach. */
 void solid_copy(struct solid *to, const struct solid *from);
 
-/* Lays a flat-topped bead with round ends. Returns the cells whose shape may have changed. */
-struct box solid_lay(struct solid *solid, struct vec3 from, struct vec3 to, double width,
-                     double height);
+/* Lays a flat-topped bead with round ends, and gives the cells whose shape may have changed. False
+ * if there is nothing for it to land on. */
+bool solid_lay(struct solid *solid, struct vec3 from, struct vec3 to, double width, double height,
+               struct box *cells);
+
+/* The index of a column's tile, which is made if need be. */
+size_t solid_own_tile(struct solid *solid, int x, int y);
 
 /* The cells that hold all of the metal. */
 struct box solid_bounds(const struct solid *solid);
 
 /* True if a square of columns, and those around it, are sure to be all alike. */
 bool solid_is_plain(const struct solid *solid, int x, int y, int size);
+
+/* All that it can hold, in columns and steps. */
+static inline struct box solid_world(const struct solid *solid)
+{
+    int columns = solid->tiles_across / 2 * TILE_COLUMNS;
+    int steps = columns * (STEPS_PER_CELL / COLUMNS_PER_CELL);
+    return (struct box){{-columns, -columns, -steps}, {columns, columns, steps}};
+}
 
 static inline int solid_slot(const struct solid *solid, int x, int y)
 {

@@ -22,17 +22,24 @@ void source_init(struct source *source, const struct beam *beam, double element_
         .depth = semi_axis(beam->depth_mm, element_mm),
         .front = semi_axis(beam->front_mm, element_mm),
         .rear = semi_axis(beam->rear_mm, element_mm),
+        .kernels = kernels_best(),
     };
+    source->deepest = (int)(cut_off * source->depth * STEPS_PER_CELL);
+    source->above = allocate_floats((size_t)source->deepest + 1);
+    for (int step = 0; step <= source->deepest; step++)
+        source->above[step] = (float)erf(sqrt(3) * step / (source->depth * STEPS_PER_CELL));
+
     double longest = greater(source->half_width, greater(source->front, source->rear));
-    double columns = COLUMNS_PER_CELL * (2 * cut_off * longest + 2);
-    source->scratch =
-        make_room(NULL, &source->scratch_capacity,
-                  (size_t)(square(columns) + cut_off * source->depth + 3), sizeof *source->scratch);
+    size_t columns = COLUMNS_PER_CELL * (size_t)(2 * cut_off * longest + 2);
+    source->weights = allocate_floats(columns * round_up(columns, VECTOR_FLOATS));
+    source->shares = allocate_floats((size_t)source->deepest / STEPS_PER_CELL + 2);
 }
 
 void source_release(struct source *source)
 {
-    free(source->scratch);
+    free(source->above);
+    free(source->weights);
+    free(source->shares);
 }
 
 /* How far it extends in a direction whose cosine to the heading is given. */
@@ -53,72 +60,77 @@ struct box source_reach(const struct source *source, struct vec3 at, struct vec3
                          floor_to_int(at.z) + 1}};
 }
 
-static float ray_weight(const struct source *source, struct vec3 offset, struct vec3 heading)
+/* Over the columns' centres. `unit` is the direction to measure in, over the length to measure by.
+ */
+static struct ramp ramp_of(struct box columns, struct vec3 from, struct vec3 unit)
 {
-    double along = plan_dot(offset, heading);
-    double radius_squared = square(along / (along > 0 ? source->front : source->rear)) +
-                            square(plan_cross(heading, offset) / source->half_width);
-    return radius_squared < square(cut_off) ? expf(-3 * (float)radius_squared) : 0;
+    struct vec3 first = {column_centre(columns.low[0]), column_centre(columns.low[1]), 0};
+    return (struct ramp){(float)plan_dot(vec3_sub(first, from), unit),
+                         (float)(unit.x / COLUMNS_PER_CELL), (float)(unit.y / COLUMNS_PER_CELL)};
 }
 
-/* How a ray's power divides among the cells of a span. Neighbouring rays mostly meet the same. */
+static struct bell bell_over(const struct source *source, struct box columns, struct vec3 at,
+                             struct vec3 heading)
+{
+    struct vec3 left = {-heading.y / source->half_width, heading.x / source->half_width, 0};
+    return (struct bell){
+        .rows = columns.high[0] - columns.low[0],
+        .columns = (int)round_up((size_t)(columns.high[1] - columns.low[1]), VECTOR_FLOATS),
+        .along = ramp_of(columns, at, heading),
+        .across = ramp_of(columns, at, left),
+        .front = (float)source->front,
+        .rear = (float)source->rear,
+        .cut_off = (float)cut_off,
+    };
+}
+
+/* The cells that a ray heats. Neighbouring rays mostly meet the same span. */
 struct ray {
     struct span span;
     int first_cell, cell_count;
-    float *shares;
 };
 
-static void aim_ray(struct ray *ray, struct span span, const struct source *source, double beam_z)
+static struct ray aim_ray(struct source *source, struct span span, int beam)
 {
-    double top = lesser((double)span.high / STEPS_PER_CELL, beam_z);
-    double bottom = greater((double)span.low / STEPS_PER_CELL, beam_z - cut_off * source->depth);
-    ray->span = span;
-    ray->cell_count = 0;
-    if (top <= bottom + 1e-3 || top < beam_z - source->depth)
-        return;
-
-    double scale = sqrt(3) / source->depth;
-    double below = erff((float)(scale * (beam_z - bottom)));
-    double total = below - erff((float)(scale * (beam_z - top)));
-    ray->first_cell = floor_to_int(bottom);
-    for (int cell = ray->first_cell; cell < top; cell++) {
-        double above = erff((float)(scale * (beam_z - lesser(cell + 1, top))));
-        ray->shares[ray->cell_count++] = (float)((below - above) / total);
-        below = above;
+    struct ray ray = {span, floor_to_int((double)span.low / STEPS_PER_CELL)};
+    if (span.high <= span.low || beam - span.high > source->depth * STEPS_PER_CELL)
+        return ray;
+    float scale = 1 / (source->above[beam - span.low] - source->above[beam - span.high]);
+    for (int low = span.low; low < span.high; ray.cell_count++) {
+        int high = int_min((ray.first_cell + ray.cell_count + 1) * STEPS_PER_CELL, span.high);
+        source->shares[ray.cell_count] =
+            scale * (source->above[beam - low] - source->above[beam - high]);
+        low = high;
     }
+    return ray;
 }
 
 double source_shine(struct source *source, const struct solid *solid, struct level *level,
                     struct vec3 at, struct vec3 heading, double power_w)
 {
-    struct box columns = box_refined(source_reach(source, at, heading));
-    columns = box_side(columns, AXIS_Z, 0);
-    float *weight = source->scratch;
-    double total = 0;
-    FOR_EACH_CELL (c, columns) {
-        struct vec3 offset = {column_centre(c.at[0]) - at.x, column_centre(c.at[1]) - at.y, 0};
-        *weight = ray_weight(source, offset, heading);
-        total += *weight++;
-    }
+    struct box columns = box_side(box_refined(source_reach(source, at, heading)), AXIS_Z, 0);
+    struct bell bell = bell_over(source, columns, at, heading);
+    float w_per_weight = (float)(power_w / source->kernels->bell_values(&bell, source->weights));
 
-    struct ray ray = {.shares = weight};
-    int deepest = steps_of(at.z - cut_off * source->depth) - 1;
+    struct ray ray = {0};
+    int beam = steps_of(at.z);
     double met_w = 0;
-    weight = source->scratch;
     FOR_EACH_CELL (c, columns) {
-        float ray_w = *weight++ * (float)(power_w / total);
-        if (ray_w == 0)
+        float weight =
+            source->weights[(c.at[0] - columns.low[0]) * bell.columns + c.at[1] - columns.low[1]];
+        if (weight == 0)
             continue;
-        struct span span = column_span_below(solid_column(solid, c.at[0], c.at[1]), steps_of(at.z));
-        span.low = int_max(span.low, deepest); /* spans that differ only below that are alike */
+        struct span span = column_span_below(solid_column(solid, c.at[0], c.at[1]), beam);
+        span = (struct span){int_max(span.low, beam - source->deepest), int_min(span.high, beam)};
         if (span.low != ray.span.low || span.high != ray.span.high)
-            aim_ray(&ray, span, source, at.z);
+            ray = aim_ray(source, span, beam);
         if (ray.cell_count == 0)
             continue;
         struct cell first = {{c.at[0] >> 1, c.at[1] >> 1, ray.first_cell}};
         float *cell_w = &level->mesh.power_w[level_index(level, first)];
+        float ray_w = weight * w_per_weight;
         for (int i = 0; i < ray.cell_count; i++)
-            cell_w[i] += ray_w * ray.shares[i];
+            cell_w[i] += ray_w * source->shares[i];
         met_w += ray_w;
     }
     return met_w;

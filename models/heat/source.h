@@ -8,8 +8,10 @@
 
 struct source {
     double half_width, depth, front, rear;
-    float *scratch;
-    size_t scratch_capacity;
+    const struct kernels *kernels;
+    int deepest;             /* in steps */
+    float *above;            /* the share of a ray that is spent above each step of depth */
+    float *weights, *shares; /* of each ray, and of each cell on one ray */
 };
 
 void source_init(struct source *source, const struct beam *beam, double element_mm);

@@ -31,8 +31,8 @@ static void add_point(struct trail *trail, struct vec3 point)
 /* Points are evenly spaced, with one more on each corner, so that no chord cuts it off. */
 static void lay_points(struct trail *trail, struct vec3 to)
 {
-    double bulge = plan_distance_to_segment(trail->bulge, trail->points[0], to);
-    double latest = plan_distance_to_segment(trail->beam, trail->points[0], to);
+    double bulge = plan_length(offset_from_segment(trail->bulge, trail->points[0], to));
+    double latest = plan_length(offset_from_segment(trail->beam, trail->points[0], to));
     if (latest >= bulge)
         trail->bulge = trail->beam;
     if (greater(latest, bulge) > tolerance * trail->spacing) {

@@ -72,3 +72,29 @@ static float heat_conduct(const struct heat_mesh *shared_mesh, const struct heat
     }
     return highest_lane(hottest);
 }
+
+INLINE vector ramp_at(struct ramp ramp, int row, vector columns)
+{
+    return ramp.first + ramp.per_row * (float)row + ramp.per_column * columns;
+}
+
+static double bell_values(const struct bell *shared, float *values)
+{
+    const struct bell bell = *shared;
+    vector lanes = {0};
+    for (int lane = 0; lane < LANES; lane++)
+        lanes[lane] = (float)lane;
+    vector sum = {0};
+    for (int row = 0; row < bell.rows; row++)
+        for (int column = 0; column < bell.columns; column += LANES, values += LANES) {
+            vector along = ramp_at(bell.along, row, lanes + (float)column);
+            vector across = ramp_at(bell.across, row, lanes + (float)column);
+            along = vector_max(along * (1 / bell.front), along * (-1 / bell.rear));
+            vector squared = along * along + across * across;
+            vector value = (vector)((int_vector)vector_exp(-3 * squared) &
+                                    (squared < bell.cut_off * bell.cut_off));
+            store(values, value);
+            sum += value;
+        }
+    return sum_of_lanes(sum);
+}

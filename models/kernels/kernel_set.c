@@ -10,6 +10,7 @@ const struct kernels KERNEL_SET = {
     .panel_rows = PANEL_VECTORS * LANES,
     .heat_prepare = heat_prepare,
     .heat_conduct = heat_conduct,
+    .bell_values = bell_values,
     .multiply_floats = multiply_floats,
     .multiply_shorts = multiply_shorts,
     .shorten = shorten,

@@ -41,6 +41,19 @@ struct heat_survey {
     double lost_w;
 };
 
+/* A distance that changes evenly over a grid. */
+struct ramp {
+    float first, per_row, per_column;
+};
+
+/* exp(-3 r^2) over a grid, and 0 from `cut_off` on. Across is in semi-axes; along is to be divided
+ * by `front` where it is positive, and by `rear` elsewhere. */
+struct bell {
+    int rows, columns; /* columns is a multiple of VECTOR_FLOATS */
+    struct ramp along, across;
+    float front, rear, cut_off;
+};
+
 /* Networks */
 
 /* Weights in the order that they are read: panels of four vectors of rows, each panel column by
@@ -123,6 +136,8 @@ struct kernels {
     /* One explicit step over some of the groups. Returns the highest enthalpy among them. */
     float (*heat_conduct)(const struct heat_mesh *mesh, const struct heat_laws *laws, float step_s,
                           int first_group, int end_group);
+    /* Returns the sum of the values. */
+    double (*bell_values)(const struct bell *bell, float *values);
 
     /* result = bias + matrix input */
     void (*multiply_floats)(const struct packed_matrix *matrix, const struct vectors *vectors);

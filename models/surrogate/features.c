@@ -23,7 +23,8 @@ static const char *const plain_names[FEATURE_PROBES] = {
     "met_share",
     "off_node",
     "node_above",
-    "bead_share",
+    "pool_ahead_mm",
+    "pool_aside_mm",
     "near_bend_rad",
     "far_bend_rad",
     "floor_sine",
@@ -31,6 +32,15 @@ static const char *const plain_names[FEATURE_PROBES] = {
     "floor_away_mm",
     "over_floor_c",
     "under_floor_c",
+    "lack_ahead",
+    "lack_ahead_skew",
+    "lack_ahead_spread",
+    "lack_nose",
+    "lack_nose_skew",
+    "lack_nose_spread",
+    "lack_behind",
+    "lack_behind_skew",
+    "lack_behind_spread",
 };
 
 enum reading { TEMP, SOLID, DROP };
@@ -79,6 +89,9 @@ _Static_assert(FEATURE_PROBES + COUNT_OF(probes) == FEATURE_COUNT, "one feature 
 /* In beam half-widths: the furthest probe, and the deepest drop that still matters. */
 static const double probed_radius = 4, deepest_drop = 3;
 
+/* In beam half-widths: a difference between the sides that leaves no doubt which is open. */
+static const double clear_drop = 0.3;
+
 /* In beam half-widths. The angle between two ticks' steps would mostly be the encoder's noise. */
 static const double near_bend = 0.5, far_bend = 2;
 
@@ -102,7 +115,8 @@ struct resolution feature_resolution(const struct job *job)
                                .fine_radius_mm = probed_radius * half_width_mm,
                                .margin_cells = 2,
                                .lead_cells = 4,
-                               .adaptive = true};
+                               .adaptive = true,
+                               .keeps_relief = true};
 }
 
 /* Left, then right. Features of one place are next to each other, and share its readings. */
@@ -128,17 +142,39 @@ static void read_place(const struct field *field, const struct probe_feature *pr
     }
 }
 
+/* Returns from -1, where the part is all to the beam's left, to 1, where it is all to the right. */
+static float read_probes(const struct field *field, double half_width_mm, float *features)
+{
+    struct readings readings = {0};
+    float drop_to_left_mm = 0;
+    for (int i = 0; i < COUNT_OF(probes); i++) {
+        const struct probe_feature *probe = &probes[i];
+        if (probe->reading != SOLID && probe->pairing != DIFFERENCE)
+            read_place(field, probe, half_width_mm, &readings);
+        const float *pair = readings.of[probe->reading];
+        features[i] = probe->pairing == ON_PATH      ? pair[0]
+                      : probe->pairing == BOTH_SIDES ? (pair[0] + pair[1]) / 2
+                                                     : fabsf(pair[0] - pair[1]);
+        if (probe->reading == DROP && probe->pairing == DIFFERENCE)
+            drop_to_left_mm += pair[0] - pair[1];
+    }
+    return (float)clamp(drop_to_left_mm / (clear_drop * half_width_mm), -1, 1);
+}
+
 void features_probe(const struct field *field, const struct job *job, float features[FEATURE_COUNT])
 {
+    double half_width_mm = job->beam.half_width_mm;
+    /* What has a side is taken towards the open side, so that a mirror image looks the same. */
+    float open_side = read_probes(field, half_width_mm, features + FEATURE_PROBES);
+
     struct beam_pose pose = field_beam_pose(field);
     features[FEATURE_MET_SHARE] = (float)pose.met_share;
     features[FEATURE_OFF_NODE] = (float)pose.off_node;
     features[FEATURE_NODE_ABOVE] = (float)pose.node_above;
-    features[FEATURE_BEAD_SHARE] = (float)pose.bead_share;
-    features[FEATURE_NEAR_BEND_RAD] =
-        (float)field_bend_rad(field, near_bend * job->beam.half_width_mm);
-    features[FEATURE_FAR_BEND_RAD] =
-        (float)field_bend_rad(field, far_bend * job->beam.half_width_mm);
+    features[FEATURE_POOL_AHEAD_MM] = (float)pose.pool_ahead_mm;
+    features[FEATURE_POOL_ASIDE_MM] = (float)pose.pool_left_mm * open_side;
+    features[FEATURE_NEAR_BEND_RAD] = (float)field_bend_rad(field, near_bend * half_width_mm);
+    features[FEATURE_FAR_BEND_RAD] = (float)field_bend_rad(field, far_bend * half_width_mm);
 
     /* The coarse pool's depth is off by an amount that repeats from one node to the next. */
     struct pool_floor floor = field_pool_floor(field);
@@ -148,14 +184,12 @@ void features_probe(const struct field *field, const struct job *job, float feat
     features[FEATURE_OVER_FLOOR_C] = floor.over_c;
     features[FEATURE_UNDER_FLOOR_C] = floor.under_c;
 
-    struct readings readings = {0};
-    for (int i = 0; i < COUNT_OF(probes); i++) {
-        const struct probe_feature *probe = &probes[i];
-        if (probe->reading != SOLID && probe->pairing != DIFFERENCE)
-            read_place(field, probe, job->beam.half_width_mm, &readings);
-        const float *pair = readings.of[probe->reading];
-        features[FEATURE_PROBES + i] = probe->pairing == ON_PATH      ? pair[0]
-                                       : probe->pairing == BOTH_SIDES ? (pair[0] + pair[1]) / 2
-                                                                      : fabsf(pair[0] - pair[1]);
+    struct lack strips[LACK_STRIPS];
+    field_lack(field, strips);
+    float *feature = features + FEATURE_LACK;
+    for (const struct lack *strip = strips; strip < strips + LACK_STRIPS; strip++) {
+        *feature++ = strip->amount;
+        *feature++ = strip->skew * open_side;
+        *feature++ = strip->spread;
     }
 }

@@ -17,9 +17,10 @@ struct fit_request fit_request_default(void)
         .dropouts = {1, {0}},
         .window = 10,
         .training = {.loss = LOSS_ABSOLUTE,
-                     .epochs = 30,
+                     .epochs = 20,
                      .batch = 64,
                      .seed = 1,
+                     .rule = DESCENT_SOAP,
                      .anneals = true,
                      .patience = 12},
     };

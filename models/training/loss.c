@@ -4,7 +4,7 @@
 
 #include "models/surrogate/model.h"
 
-static const float smooth_below = 0.005F;
+static const float smooth_below = 0.002F;
 
 /* Small, so that learning the intervals costs the predictions nothing. */
 static const float interval_importance = 0.05F;

@@ -10,7 +10,11 @@ enum { TERMS = FEATURE_COUNT + 1 };
 /* The first moments of a pool, and its freezing, count for less than the settled pool. */
 static const float unsettled_importance = 0.3F;
 
-static const double ridge = 1e-2;
+/* Every run starts on a fresh plate, but a real build spends nearly all of its time on a warm part.
+ * So a run's ticks grow in importance as it goes on. */
+static const double first_importance = 0.1, warm_after_s = 90;
+
+static const double ridge = 1e-3;
 
 struct moments {
     double count, sum, sum_of_squares;
@@ -156,8 +160,10 @@ static float importance_of(const struct model *model, const struct observed_tick
 }
 
 static void add_tick(struct dataset *data, const struct model *model,
-                     const struct observed_tick *tick)
+                     const struct observed_tick *tick, double age_s)
 {
+    float by_age =
+        (float)lesser(first_importance + (1 - first_importance) * age_s / warm_after_s, 1);
     float *inputs = data->inputs + data->ticks * (size_t)data->input_count;
     model_scale_inputs(model, tick->features, inputs);
     for (int output = 0; output < model->output_count; output++) {
@@ -166,7 +172,7 @@ static void add_tick(struct dataset *data, const struct model *model,
             target -= model->linear[output * model->input_count + i] * inputs[i];
         size_t at = data->ticks * (size_t)data->target_count + (size_t)output;
         data->targets[at] = isnan(target) ? 0 : target;
-        data->importance[at] = isnan(target) ? 0 : importance_of(model, tick, output);
+        data->importance[at] = isnan(target) ? 0 : by_age * importance_of(model, tick, output);
     }
     if (tick->starts_episode)
         data->episodes[data->episode_count++].first = data->ticks;
@@ -190,6 +196,6 @@ struct dataset dataset_of(const struct model *model, struct run_list runs)
     };
     for (int r = 0; r < runs.count; r++)
         for (size_t t = 0; t < runs.at[r]->count; t++)
-            add_tick(&data, model, &runs.at[r]->ticks[t]);
+            add_tick(&data, model, &runs.at[r]->ticks[t], (double)t * TICK_S);
     return data;
 }

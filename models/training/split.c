@@ -59,15 +59,18 @@ bool split_runs(const struct observed_run *runs, int count, int seed, struct spl
                             {allocate((size_t)count, sizeof(struct observed_run *))}};
     struct tally all = {0};
     struct tally held = {0};
-    for (int i = 0; i < count; i++)
-        tally_add(&all, tally_of(&runs[i]));
+    struct tally *tallies = allocate((size_t)count, sizeof *tallies);
+    for (int i = 0; i < count; i++) {
+        tallies[i] = tally_of(&runs[i]);
+        tally_add(&all, tallies[i]);
+    }
 
     int *order = allocate((size_t)count, sizeof *order);
     struct random random = random_stream((uint64_t)seed, 1);
     random_order(&random, order, count);
     for (int i = 0; i < count; i++) {
         const struct observed_run *run = &runs[order[i]];
-        struct tally own = tally_of(run);
+        struct tally own = tallies[order[i]];
         struct run_list *side = &split->training;
         if (is_worth_holding_out(own, held, all, split->held_out.count < held_out_share * count)) {
             side = &split->held_out;
@@ -76,6 +79,7 @@ bool split_runs(const struct observed_run *runs, int count, int seed, struct spl
         side->at[side->count++] = run;
     }
     free(order);
+    free(tallies);
     return check_both_sides(held, all, err);
 }
 

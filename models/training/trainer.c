@@ -7,7 +7,7 @@
 #include "proto/base/vec3.h"
 
 /* A batch is split into shards of this many sequences, however many threads there are. */
-enum { SHARD_SEQUENCES = 32, MOST_SHARDS = 32 };
+enum { SHARD_SEQUENCES = 32, MOST_SHARDS = MOST_GRADIENTS };
 
 /* A network that carries its state learns from stretches of this many ticks, in random order. Each
  * begins with the state that the stretch before it last ended with. */
@@ -17,18 +17,9 @@ enum { STRETCH_TICKS = 32 };
  * are. So the network learns to forget, and cannot latch on to something that a long build did. */
 static const double strange_start_share = 0.15;
 
-enum { ROWS_PER_UPDATE = 4 * VECTOR_FLOATS };
-
-static const double first_decay = 0.9, second_decay = 0.999;
-
 struct example {
     ptrdiff_t first_tick; /* a window may reach back before its episode, whose first tick repeats */
     struct episode episode;
-};
-
-struct row_block {
-    const struct tensor_place *tensor;
-    int first, end;
 };
 
 struct trainer {
@@ -37,17 +28,15 @@ struct trainer {
     const struct dataset *data;
     struct example *examples;
     int example_count, *order;
-    float *states, *transposed, *first_moments, *second_moments;
+    float *states;
     size_t state_floats;
     struct pass *shards[MOST_SHARDS];
     int shard_count, shard_sequences;
-    struct row_block *blocks;
-    int block_count;
+    struct descent *descent;
 
     int batch_start, batch_size;
     bool *is_strange; /* for each place in the batch */
     long step;
-    struct adam adam;
 };
 
 static bool has_target(const struct dataset *data, size_t tick)
@@ -76,32 +65,13 @@ static void list_examples(struct trainer *trainer)
     trainer->order = allocate((size_t)trainer->example_count, sizeof *trainer->order);
 }
 
-static void list_row_blocks(struct trainer *trainer)
-{
-    const struct weights *weights = trainer->weights;
-    size_t capacity = 0;
-    for (const struct tensor_place *t = weights->tensors;
-         t < weights->tensors + weights->tensor_count; t++) {
-        int rows = t->columns ? ROWS_PER_UPDATE : t->rows;
-        for (int row = 0; row < t->rows; row += rows) {
-            trainer->blocks = make_room(trainer->blocks, &capacity,
-                                        (size_t)trainer->block_count + 1, sizeof *trainer->blocks);
-            trainer->blocks[trainer->block_count++] =
-                (struct row_block){t, row, (int)lesser(row + rows, t->rows)};
-        }
-        transpose_rows(weights, t, 0, t->rows, trainer->transposed);
-    }
-}
-
 static void set_up(struct trainer *trainer)
 {
     struct network_shape shape = trainer->weights->shape;
     int batch = trainer->training->batch;
-    trainer->transposed = allocate_floats(trainer->weights->count);
-    trainer->first_moments = allocate_floats(trainer->weights->count);
-    trainer->second_moments = allocate_floats(trainer->weights->count);
+    trainer->descent =
+        descent_create(trainer->training->rule, trainer->weights, trainer->training->crew);
     list_examples(trainer);
-    list_row_blocks(trainer);
     trainer->state_floats = shape.window ? 0 : 2 * (size_t)shape.layers * (size_t)shape.units;
     trainer->states = allocate_floats((size_t)trainer->example_count * trainer->state_floats);
     trainer->shard_count = (int)clamp(ceil((double)batch / SHARD_SEQUENCES), 1, MOST_SHARDS);
@@ -109,20 +79,21 @@ static void set_up(struct trainer *trainer)
     trainer->is_strange =
         allocate((size_t)trainer->shard_count * (size_t)trainer->shard_sequences, sizeof(bool));
     for (int i = 0; i < trainer->shard_count; i++)
-        trainer->shards[i] = pass_create(
-            trainer->weights, trainer->transposed, shape.window ? shape.window : STRETCH_TICKS,
-            trainer->shard_sequences, (float)trainer->training->dropout);
+        trainer->shards[i] =
+            pass_create(trainer->weights, descent_transposed(trainer->descent),
+                        shape.window ? shape.window : STRETCH_TICKS, trainer->shard_sequences,
+                        (float)trainer->training->dropout);
 }
 
 static void release(struct trainer *trainer)
 {
     for (int i = 0; i < trainer->shard_count; i++)
         pass_destroy(trainer->shards[i]);
-    void *arrays[] = {trainer->examples,   trainer->order,         trainer->states,
-                      trainer->transposed, trainer->first_moments, trainer->second_moments,
-                      trainer->blocks,     trainer->is_strange};
-    for (int i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
+    descent_destroy(trainer->descent);
+    free(trainer->examples);
+    free(trainer->order);
+    free(trainer->states);
+    free(trainer->is_strange);
 }
 
 /* The last batch of an epoch may be short. Its spare places repeat an example, and do not count. */
@@ -191,45 +162,21 @@ static void hand_states_on(struct trainer *trainer)
     }
 }
 
-/* Each thread keeps the same blocks from step to step, so their moments stay in its cache. */
-static void update_share(void *context, int share)
-{
-    struct trainer *trainer = context;
-    const float *gradients[MOST_SHARDS];
-    struct adam adam = trainer->adam;
-    adam.gradients = gradients;
-    for (int b = share; b < trainer->block_count; b += crew_size(trainer->training->crew)) {
-        const struct row_block *block = &trainer->blocks[b];
-        size_t columns = tensor_size(block->tensor) / (size_t)block->tensor->rows;
-        size_t first = block->tensor->offset + (size_t)block->first * columns;
-        for (int i = 0; i < trainer->shard_count; i++)
-            gradients[i] = trainer->shards[i]->gradient + first;
-        trainer->shards[0]->kernels->adam(
-            &adam, trainer->weights->values + first, trainer->first_moments + first,
-            trainer->second_moments + first, (size_t)(block->end - block->first) * columns);
-        transpose_rows(trainer->weights, block->tensor, block->first, block->end,
-                       trainer->transposed);
-    }
-}
-
 static void take_step(struct trainer *trainer, double share_done)
 {
     const struct training *training = trainer->training;
-    double step = (double)++trainer->step;
-    double rate = training->learning_rate;
-    if (training->anneals)
-        rate *= lesser(1, share_done / 0.02) * (1 + cos(M_PI * share_done)) / 2;
-    trainer->adam = (struct adam){
-        .gradient_count = trainer->shard_count,
-        .first_decay = (float)first_decay,
-        .second_decay = (float)second_decay,
-        .rate = (float)(rate / (1 - pow(first_decay, step))),
-        .second_correction = (float)(1 / (1 - pow(second_decay, step))),
-    };
+    trainer->step++;
     crew_run(training->crew, trainer->shard_count, run_shard, trainer);
     if (trainer->state_floats)
         hand_states_on(trainer);
-    crew_run(training->crew, crew_size(training->crew), update_share, trainer);
+
+    const float *gradients[MOST_SHARDS];
+    for (int i = 0; i < trainer->shard_count; i++)
+        gradients[i] = trainer->shards[i]->gradient;
+    double rate = training->learning_rate;
+    if (training->anneals)
+        rate *= lesser(1, share_done / 0.02) * (1 + cos(M_PI * share_done)) / 2;
+    descent_step(trainer->descent, gradients, trainer->shard_count, rate);
 }
 
 static void run_epoch(struct trainer *trainer, int epoch)

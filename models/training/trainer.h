@@ -1,8 +1,9 @@
-/* Fits a network's weights to a dataset with Adam. The result depends on the seed, and not on the
- * number of threads. */
+/* Fits a network's weights to a dataset. The result depends on the seed, and not on the number of
+ * threads. */
 #pragma once
 
 #include "models/training/dataset.h"
+#include "models/training/descent.h"
 #include "models/training/loss.h"
 
 struct training {
@@ -12,6 +13,7 @@ struct training {
     bool anneals; /* the rate warms up, then falls to zero along a cosine */
     int patience; /* epochs without a better validation loss before it stops */
     struct crew *crew;
+    enum descent_rule rule;
     void (*progress)(void *context, double done, double total); /* may be NULL */
     void *context;
 };

@@ -89,11 +89,12 @@ static inline double plan_length(struct vec3 a)
     return sqrt(plan_dot(a, a));
 }
 
-static inline double plan_distance_to_segment(struct vec3 point, struct vec3 from, struct vec3 to)
+/* From a segment's nearest place. */
+static inline struct vec3 offset_from_segment(struct vec3 point, struct vec3 from, struct vec3 to)
 {
     struct vec3 offset = vec3_sub(point, from);
     struct vec3 segment = vec3_sub(to, from);
     double length_squared = plan_dot(segment, segment);
     double along = length_squared > 0 ? clamp(plan_dot(offset, segment) / length_squared, 0, 1) : 0;
-    return plan_length(vec3_sub(offset, vec3_scale(segment, along)));
+    return vec3_sub(offset, vec3_scale(segment, along));
 }

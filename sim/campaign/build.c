@@ -5,7 +5,7 @@
 #include "proto/base/text.h"
 #include "sim/campaign/shapes.h"
 
-const char *const design_names[] = {"random", "unseen", "paper", NULL};
+const char *const design_names[] = {"random", "unseen", "paper", "validation", NULL};
 
 struct paper_settings paper_settings_of(int run)
 {
@@ -101,8 +101,9 @@ static void choose_substrate(struct build *build, struct random *random)
 
 static struct build random_build(const struct plan *plan, int index)
 {
-    const struct family *families =
-        plan->design == DESIGN_RANDOM ? training_families : unseen_families;
+    const struct family *families = plan->design == DESIGN_RANDOM   ? training_families
+                                    : plan->design == DESIGN_UNSEEN ? unseen_families
+                                                                    : validation_families;
     int family_count = 1;
     while (families[family_count].name)
         family_count++;
@@ -119,7 +120,7 @@ static struct build random_build(const struct plan *plan, int index)
     pen.angle = random_chance(&pen.random, 0.35) ? M_PI / 2 * random_below(&pen.random, 4)
                                                  : random_between(&pen.random, 0, 2 * M_PI);
     pen.budget_s = random_log_between(&pen.random, 15, 70);
-    if (plan->design == DESIGN_UNSEEN || random_chance(&pen.random, 0.12))
+    if (plan->design != DESIGN_RANDOM || random_chance(&pen.random, 0.12))
         pen.budget_s *= 2.5;
     family->draw(&pen);
     build.path = pen.path;

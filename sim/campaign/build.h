@@ -8,6 +8,7 @@ enum design {
     DESIGN_RANDOM, /* the families of shapes that models train on */
     DESIGN_UNSEEN, /* other families, kept for testing */
     DESIGN_PAPER,
+    DESIGN_VALIDATION, /* yet others, to choose settings by */
     DESIGN_COUNT
 };
 

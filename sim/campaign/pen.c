@@ -1,5 +1,8 @@
 #include "sim/campaign/pen.h"
 
+/* A machine that would pause for less than this between layers leaves its laser on instead. */
+static const double shortest_pause_s = 0.15;
+
 static struct schedule random_schedule(struct random *random, struct range allowed, double steady)
 {
     /* A little past each end, so that the ends themselves are well covered. */
@@ -102,9 +105,13 @@ void pen_wait(struct pen *pen, double duration_s, bool lit)
 
 void pen_next_layer(struct pen *pen, double pause_s, double power_ratio)
 {
-    pen_wait(pen, pause_s, false);
-    pen->at.z++;
-    pen_jump(pen, pen->at.x, pen->at.y);
+    if (pause_s > 0 && pause_s < shortest_pause_s) {
+        pen_climb(pen, pen->at.x, pen->at.y, 1);
+    } else {
+        pen_wait(pen, pause_s, false);
+        pen->at.z++;
+        pen_jump(pen, pen->at.x, pen->at.y);
+    }
     pen->power.centre = greater(pen->power.centre * power_ratio, pen->power.allowed.low);
     if (power_ratio != 1)
         pen->power.next_change_s = 0;

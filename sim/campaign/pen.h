@@ -32,7 +32,8 @@ void pen_climb(struct pen *pen, double x, double y, double layers);
 void pen_jump(struct pen *pen, double x, double y);
 void pen_wait(struct pen *pen, double duration_s, bool lit);
 
-/* Pauses, rises by a layer, and scales the power, as an operator would on a part that heats up. */
+/* Pauses, rises by a layer, and scales the power, as an operator would on a part that heats up.
+ * In place of a very short pause, it rises with the laser on. */
 void pen_next_layer(struct pen *pen, double pause_s, double power_ratio);
 
 bool pen_has_time(const struct pen *pen);

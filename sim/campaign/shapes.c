@@ -125,12 +125,40 @@ static void draw_block(struct pen *pen)
     draw_filled(pen, length, between(pen, 0.5, 4));
 }
 
+/* A pad of a real part's size. Its tracks are long enough to settle, and its bulk to warm. */
+static void draw_slab(struct pen *pen)
+{
+    double length = between(pen, 8, 50);
+    pen->budget_s *= 3.5;
+    draw_filled(pen, length, between(pen, 1.5, 10));
+}
+
+/* It has the time to grow sides that are tall, and yet not hot through. */
+static void draw_bar(struct pen *pen)
+{
+    double length = between(pen, 6, 18);
+    pen->budget_s *= 4;
+    draw_filled(pen, length, between(pen, 1, 5));
+}
+
 static void draw_wall(struct pen *pen)
 {
     struct outline outline = {0};
     add(&outline, 0, 0, false);
     add(&outline, between(pen, 2.5, 20), 0, true);
     pen->budget_s *= 1.3;
+    stack(pen, &outline);
+}
+
+/* Walls side by side, which touch or nearly do. The coarse mesh may get that wrong either way. */
+static void draw_fins(struct pen *pen)
+{
+    struct outline outline = {0};
+    double length = between(pen, 3, 15);
+    double pitch = between(pen, 0.85, 1.6);
+    int gaps = 1 + random_below(&pen->random, 3);
+    add_raster(&outline, length, gaps * pitch, pitch, random_below(&pen->random, 3), false);
+    pen->budget_s *= 2;
     stack(pen, &outline);
 }
 
@@ -209,10 +237,64 @@ static void draw_scribble(struct pen *pen)
 }
 
 const struct family training_families[] = {
-    {"wall", draw_wall},         {"pad", draw_pad},     {"scribble", draw_scribble},
-    {"ring", draw_ring},         {"shell", draw_shell}, {"block", draw_block},
-    {"polygon", draw_polygon},   {"wall", draw_wall},   {"tracks", draw_tracks},
-    {"scribble", draw_scribble}, {"shell", draw_shell}, {0},
+    {"wall", draw_wall},         {"pad", draw_pad},
+    {"scribble", draw_scribble}, {"slab", draw_slab},
+    {"ring", draw_ring},         {"shell", draw_shell},
+    {"block", draw_block},       {"polygon", draw_polygon},
+    {"fins", draw_fins},         {"tracks", draw_tracks},
+    {"scribble", draw_scribble}, {"shell", draw_shell},
+    {"bar", draw_bar},           {0},
+};
+
+static void draw_channel(struct pen *pen)
+{
+    struct outline outline = {0};
+    double size = between(pen, 3, 9);
+    for (int corner = 0; corner < 4; corner++)
+        add(&outline, corner < 2 ? 0 : size, corner % 3 ? 0 : size, true);
+    stack(pen, &outline);
+}
+
+static void draw_saw(struct pen *pen)
+{
+    struct outline outline = {0};
+    double tooth = between(pen, 1, 2.5);
+    for (int i = 0; i < 8; i++)
+        add(&outline, tooth * i, 1.3 * tooth * (i % 2), true);
+    stack(pen, &outline);
+}
+
+static void draw_trefoil(struct pen *pen)
+{
+    struct outline outline = {0};
+    double radius = between(pen, 2, 5);
+    for (int i = 0; i <= 90; i++)
+        add_polar(&outline, radius * (1 + 0.4 * cos(i * M_PI / 15)), i * M_PI / 45);
+    stack(pen, &outline);
+}
+
+static void draw_nested(struct pen *pen)
+{
+    struct outline outline = {0};
+    double pitch = between(pen, 0.7, 2);
+    for (int ring = 3; ring > 0; ring--)
+        for (int corner = 0; corner <= 4; corner++)
+            add_polar(&outline, pitch * (ring + 0.5), corner * M_PI / 2);
+    stack(pen, &outline);
+}
+
+static void draw_loops(struct pen *pen)
+{
+    struct outline outline = {0};
+    double radius = between(pen, 0.9, 2.3);
+    for (int i = 0; i < 100; i++)
+        add(&outline, radius * (0.09 * i - sin(0.15 * i)), radius * cos(0.15 * i), true);
+    stack(pen, &outline);
+}
+
+const struct family validation_families[] = {
+    {"channel", draw_channel}, {"saw", draw_saw},     {"trefoil", draw_trefoil},
+    {"nested", draw_nested},   {"loops", draw_loops}, {0},
 };
 
 static void draw_spiral(struct pen *pen)

@@ -9,4 +9,4 @@ struct family {
 };
 
 /* Each list ends with a NULL name. A family that is listed twice is drawn twice as often. */
-extern const struct family training_families[], unseen_families[];
+extern const struct family training_families[], validation_families[], unseen_families[];

@@ -46,11 +46,15 @@ def test_a_killed_campaign_finishes_with_the_same_bytes(campaign):
     assert files_in("again") == files_in(runs)
 
 
-def test_training_repeats_and_improves_on_the_linear_fit(campaign):
-    runs = sorted(campaign[1].glob("*.csv"))
-    for name, epochs in (("a", 6), ("b", 6), ("linear", 0)):
-        # Twice over: eight runs are too few to say anything of one that is unlike the rest.
-        meltwin("train", *runs, *runs, "--units", 16, "--epochs", epochs, "-o", name)
+def test_training_repeats_and_improves_on_the_linear_fit():
+    # Finer than the twin's own mesh, so that there is something to learn.
+    Path("job.ini").write_text("[mesh]\nelement_mm = 0.5\n")
+    meltwin("campaign", "--job", "job.ini", "-n", 3, "--speed", "8:15", "-o", "runs")
+    runs = sorted(Path("runs").glob("*.csv"))
+    settings = ["--units", 16, "--learning-rate", 0.01]
+    for name, epochs in (("a", 20), ("b", 20), ("linear", 0)):
+        # Twice over: three runs are too few to say anything of one that is unlike the rest.
+        meltwin("train", *runs, *runs, *settings, "--epochs", epochs, "-o", name)
     assert Path("a").read_bytes() == Path("b").read_bytes()
     trained, linear = (
         json.loads(meltwin("evaluate", "--json", "--model", name, *runs).stdout)

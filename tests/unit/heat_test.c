@@ -276,8 +276,30 @@ TEST(a_bead_in_mid_air_is_not_laid)
     assert_near(energy_of(&job, path_from("G0 Z20\nM3 S500\nG1 X2 F300")).absorbed_j, 0, 0);
 }
 
-RUN_TESTS(T(matches_calculix), T(matches_the_analytic_moving_source),
-          T(converges_as_the_mesh_is_halved), T(energy_balances_through_layers_and_a_long_pause),
+/* Columns are 0.5 mm wide. This bead's right edge is on one's side, and its left two spots past.
+ */
+TEST(the_relief_knows_what_the_coarse_mesh_leaves_out)
+{
+    struct job job = job_from("[deposit]\nwidth_mm = 2.2\nlayer_mm = 0.5");
+    struct field *field = field_create(&job, (struct resolution){1, 4, 2, 4, true, true}, NULL);
+    field_advance(
+        field, &(struct stroke){
+                   .from = {0, 0, 0.5}, .to = {0, 0.1, 0.5}, .duration_s = 0.02, .power_w = 600});
+    field_advance(
+        field, &(struct stroke){
+                   .from = {0, 0.1, 0.5}, .to = {10, 0.1, 0.5}, .duration_s = 2, .power_w = 600});
+    struct lack strips[LACK_STRIPS];
+    field_lack(field, strips);
+    double columns = 2 * 0.25 / 0.5; /* that the strip's weights add up to */
+    assert_near(strips[0].amount, 0, 0);
+    assert_near(strips[2].amount, 0.5 * columns, 1e-3);
+    assert_near(strips[2].skew / strips[2].amount, 1.15, 1e-3);
+    field_destroy(field);
+}
+
+RUN_TESTS(T(the_relief_knows_what_the_coarse_mesh_leaves_out), T(matches_calculix),
+          T(matches_the_analytic_moving_source), T(converges_as_the_mesh_is_halved),
+          T(energy_balances_through_layers_and_a_long_pause),
           T(the_whole_absorbed_power_enters_on_any_mesh), T(half_of_a_beam_on_an_edge_enters),
           T(the_pool_is_the_same_in_any_direction), T(the_tail_lies_behind_the_beam),
           T(a_ring_is_measured_along_its_path),

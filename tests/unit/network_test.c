@@ -160,25 +160,65 @@ static struct dataset delayed_copy(void)
     return data;
 }
 
+static struct weights *trained(enum network_kind kind, enum descent_rule rule, int threads,
+                               const struct dataset *data, double *loss)
+{
+    struct crew *crew = crew_create(threads);
+    struct training training = {
+        LOSS_SQUARED, kind == NETWORK_BILSTM ? 6 : 80, 40, 1, 0.02, 0, true, 100, crew, rule};
+    struct weights *weights = random_weights(kind, 12);
+    *loss = train(weights, &training, data, data).validation_loss;
+    crew_destroy(crew);
+    return weights;
+}
+
 TEST(training_learns_and_does_not_depend_on_the_threads)
 {
     struct dataset data = delayed_copy();
-    for (int kind = 0; kind < NETWORK_KINDS; kind++) {
-        struct weights *weights[2];
-        for (int i = 0; i < 2; i++) {
-            struct crew *crew = crew_create(1 + 2 * i);
-            struct training training = {
-                LOSS_SQUARED, kind == NETWORK_BILSTM ? 6 : 80, 40, 1, 0.02, 0, true, 100, crew};
-            weights[i] = random_weights(kind, 12);
-            assert_between(train(weights[i], &training, &data, &data).validation_loss, 0, 0.01);
-            crew_destroy(crew);
+    for (int rule = DESCENT_ADAM; rule <= DESCENT_SOAP; rule++)
+        for (int kind = 0; kind < NETWORK_KINDS; kind++) {
+            double loss = 0;
+            struct weights *alone = trained(kind, rule, 1, &data, &loss);
+            struct weights *shared = trained(kind, rule, 3, &data, &loss);
+            assert_between(loss, 0, 0.01);
+            assert_memory_equal(alone->values, shared->values, alone->count * sizeof(float));
+            weights_destroy(alone);
+            weights_destroy(shared);
         }
-        assert_memory_equal(weights[0]->values, weights[1]->values,
-                            weights[0]->count * sizeof(float));
-        weights_destroy(weights[0]);
-        weights_destroy(weights[1]);
-    }
     dataset_release(&data);
+}
+
+/* Least squares on two inputs that are nearly the same, where only their difference matters. */
+static double miss_after_descent(enum descent_rule rule)
+{
+    enum { STEPS = 2000, BATCH = 16 };
+    struct weights *weights = weights_create((struct network_shape){NETWORK_GRU, 1, 2, 1, 1});
+    struct descent *descent = descent_create(rule, weights, NULL);
+    float *gradient = allocate_floats(weights->count);
+    size_t head = weights_of_head(weights)->offset;
+    const float *w = weights->values + head;
+    struct random random = {5};
+    for (int step = 0; step < STEPS; step++) {
+        gradient[head] = gradient[head + 1] = 0;
+        for (int i = 0; i < BATCH; i++) {
+            float a = (float)random_between(&random, -1, 1);
+            float b = a + (float)random_between(&random, -0.01, 0.01);
+            float error = (w[0] - 0.2F) * a + (w[1] + 0.2F) * b;
+            gradient[head] += error * a;
+            gradient[head + 1] += error * b;
+        }
+        descent_step(descent, (const float *[]){gradient}, 1, 0.02 * (STEPS - step) / STEPS);
+    }
+    double miss = hypot(w[0] - 0.2, w[1] + 0.2);
+    free(gradient);
+    descent_destroy(descent);
+    weights_destroy(weights);
+    return miss;
+}
+
+TEST(soap_finds_a_small_difference_between_inputs_sooner_than_adam)
+{
+    assert_between(miss_after_descent(DESCENT_SOAP), 0, miss_after_descent(DESCENT_ADAM) / 10);
 }
 
 TEST(training_stops_early_when_it_only_overfits)
@@ -237,4 +277,5 @@ RUN_TESTS(T(a_model_with_a_layer_that_cannot_be_served_is_refused),
           T(states_stepped_together_equal_states_stepped_alone),
           T(gradients_pass_a_numerical_check),
           T(training_learns_and_does_not_depend_on_the_threads),
+          T(soap_finds_a_small_difference_between_inputs_sooner_than_adam),
           T(training_stops_early_when_it_only_overfits), T(every_truncation_of_a_model_is_refused))

@@ -83,6 +83,26 @@ TEST(knows_the_papers_test_runs)
     }
 }
 
+/* The coarse mesh gives these tracks 1 or 1.5 mm of fresh bead by turns, in place of 1.25. */
+TEST(each_track_of_a_pad_is_known_alike)
+{
+    struct job job = job_default();
+    struct path path = {0};
+    for (int track = 0; track < 6; track++) {
+        path_move(&path, (struct vec3){0, 1.25 * track, 0.5}, track ? 0.5 : 0, 0);
+        path_move(&path, (struct vec3){20, 1.25 * track, 0.5}, 2.5, 600);
+    }
+    struct rows truth = simulated(&job, &path);
+    struct rows twin = predicted(&job, &path, (struct sending){TICK_S});
+    for (size_t first = 0; first < truth.count; first += 3 * TICKS_PER_S)
+        check_shares(difference_of((struct rows){truth.at + first, 250},
+                                   (struct rows){twin.at + first, 250}, SETTLING_TICKS),
+                     0.004, 0.03);
+    free(truth.at);
+    free(twin.at);
+    path_release(&path);
+}
+
 static void check_alike(struct sending how, double temp_share, double size_share)
 {
     struct job job = job_default();
@@ -200,7 +220,8 @@ TEST(a_year_cools_the_part_and_a_stray_changes_nothing)
     model_destroy(model);
 }
 
-RUN_TESTS(T(knows_the_papers_test_runs), T(the_origins_of_place_and_time_change_nothing),
+RUN_TESTS(T(knows_the_papers_test_runs), T(each_track_of_a_pad_is_known_alike),
+          T(the_origins_of_place_and_time_change_nothing),
           T(the_rate_of_telemetry_and_its_speed_hardly_matter), T(rounded_positions_hardly_matter),
           T(shorts_stay_with_floats_over_a_long_build),
           T(quality_says_when_the_model_is_out_of_its_depth),
