@@ -35,17 +35,10 @@ static void archive_monitor(struct archive *archive, struct monitor *m)
     archive_bool(archive, &m->has_bias);
     archive_bool(archive, &m->is_fresh);
     archive_int(archive, &m->noise_samples, 0, INT_MAX - 1);
-    double *const numbers[] = {&m->reading,
-                               &m->reading_t_s,
-                               &m->unchanged_s,
-                               &m->invalid_s,
-                               &m->valid_s,
-                               &m->lit_s,
-                               &m->unused_s,
-                               &m->surprise,
-                               &m->last_surprise,
-                               &m->noise_variance,
-                               &m->bias.first_prediction};
+    double *const numbers[] = {&m->reading,        &m->reading_t_s, &m->unchanged_s,
+                               &m->invalid_s,      &m->valid_s,     &m->lit_s,
+                               &m->unused_s,       &m->surprise,    &m->last_surprise,
+                               &m->noise_variance, &m->deviation,   &m->bias.first_prediction};
     archive_each(archive, numbers, COUNT_OF(numbers));
     archive_doubles(archive, m->bias.term, BIAS_TERMS);
     for (int i = 0; i < BIAS_TERMS; i++)

@@ -9,7 +9,10 @@ static const double model_error_lasts_s = 1; /* so the readings within it are no
 static const double longest_unknown_delay_s = 0.1;
 static const double stuck_after_s = 1.2, lost_after_s = 1.5, recovers_in_s = 0.3;
 
-static const struct delays step_delays = {.on_s = 0.08, .off_s = 2};
+/* Most faults take power away. A brief rise is far likelier to be a hot spot that the twin missed.
+ */
+static const struct delays fall_delays = {.on_s = 0.1, .off_s = 2};
+static const struct delays rise_delays = {.on_s = 0.5, .off_s = 2};
 static const struct delays drift_delays = {.on_s = 5, .off_s = 10};
 
 void monitor_read(struct monitor *monitor, double t_s, double reading)
@@ -77,18 +80,20 @@ static void judge_step(struct monitor *monitor, int output, struct expectation t
     }
     monitor->last_surprise = surprise;
     monitor->surprise += share * (surprise - monitor->surprise);
+    monitor->deviation += share * (then.deviation - monitor->deviation);
 
     double noise = sqrt(monitor->noise_variance * share / (2 - share));
     double least_step = monitor->lit_s < first_guess_lasts_s ? 2 * step_limit : step_limit;
     double limit = sqrt(square(least_step * then.sensitivity) + square(4.5 * noise) +
-                        square(4 * then.deviation) + square(doubt));
+                        square(3.5 * monitor->deviation) + square(doubt));
     enum verdict verdict = verdict_on(fabs(monitor->surprise), 0.6 * limit, limit);
     if (monitor->noise_samples < 10 ||
         (verdict == VERDICT_UNDECIDED && !panel_stands(panel, ALARM_STEP + output)))
         verdict = VERDICT_FINE;
     double elapsed_s = panel->elapsed_s;
     panel->elapsed_s = monitor->unused_s;
-    panel_judge(panel, ALARM_STEP + output, verdict, step_delays,
+    panel_judge(panel, ALARM_STEP + output, verdict,
+                monitor->surprise < 0 ? fall_delays : rise_delays,
                 "%s has stepped %.3g %s what the twin expects, as it would if the power that "
                 "reaches the part had %s",
                 reading_quantities[output].name, fabs(surprise), surprise < 0 ? "below" : "above",

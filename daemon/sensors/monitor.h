@@ -21,6 +21,7 @@ struct monitor {
     struct history history;
     struct bias bias;
     double surprise, last_surprise, noise_variance; /* of readings against what is expected */
+    double deviation;                               /* the model's, smoothed as the surprise is */
     int noise_samples;
 };
 
