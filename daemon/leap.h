@@ -4,7 +4,7 @@
 
 #include "daemon/machine.h"
 
-/* A sample that is this far behind is not late, and one this far ahead has leapt. */
+/* A sample further behind than this is more than late, and one further ahead has leapt. */
 #define LEAP_S 2.0
 
 struct leap {

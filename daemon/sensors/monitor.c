@@ -9,8 +9,7 @@ static const double model_error_lasts_s = 1; /* so the readings within it are no
 static const double longest_unknown_delay_s = 0.1;
 static const double stuck_after_s = 1.2, lost_after_s = 1.5, recovers_in_s = 0.3;
 
-/* Most faults take power away. A brief rise is far likelier to be a hot spot that the twin missed.
- */
+/* Most faults take power away. A brief rise is likelier to be a hot spot that the twin missed. */
 static const struct delays fall_delays = {.on_s = 0.1, .off_s = 2};
 static const struct delays rise_delays = {.on_s = 0.5, .off_s = 2};
 static const struct delays drift_delays = {.on_s = 5, .off_s = 10};

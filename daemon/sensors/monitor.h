@@ -21,8 +21,8 @@ struct monitor {
     struct history history;
     struct bias bias;
     double surprise, last_surprise, noise_variance; /* of readings against what is expected */
-    double deviation;                               /* the model's, smoothed as the surprise is */
     int noise_samples;
+    double deviation; /* the model's, smoothed as the surprise is */
 };
 
 void monitor_read(struct monitor *monitor, double t_s, double reading);

@@ -35,8 +35,9 @@ struct probe {
 struct beam_pose {
     double off_node;   /* the square of the distance in plan to the nearest node, in elements */
     double node_above; /* the height of the beam over the node below it, in elements */
+    double met_share;  /* of its power that met metal */
+
     double pool_ahead_mm, pool_left_mm; /* the pool's front, and the middle of its width */
-    double met_share;                   /* of its power that met metal */
 };
 
 /* One cell of the mesh, for drawing. */

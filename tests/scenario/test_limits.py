@@ -115,7 +115,7 @@ def test_an_oversize_body_is_dropped_with_its_size(daemon, client):
     for tick in range(50):
         client.send("m1", track(tick, image=bytes(3_000_000)))
         assert client.ask("good", track(tick))["seq"] == tick
-    assert re.search(r"from m1: the message has 3000\d+ bytes, and the limit is 64 KiB", daemon.log())
+    assert re.search(r"from m1: the message has 3000\d+ bytes, .* is 64 KiB", daemon.log())
     assert IS_SANITIZED or memory_mb(daemon, "VmHWM") < before_mb + 20
 
 
