@@ -16,6 +16,9 @@ static const double longest_resend_s = 3, slowest_resend_pace = 1.5, longest_bre
 /* A clock that has run on for this long since its reset was really reset. */
 static const double longest_glitch_s = 0.25;
 
+/* A leap costs a copy of the part, and a machine that is merely slow makes none. */
+static const double leap_intervals = 4;
+
 static const double same_place_mm = 1, costly_distance_mm = 50;
 
 double machine_clock_s(const struct machine *machine)
@@ -98,7 +101,7 @@ struct arrival arrival_of(const struct machine *machine, const struct telemetry 
     } else if (twin_s - now->lit_t_s > machine->settings.build_ends_after_s) {
         /* The pause ended a sample ago. That one alone might have had a wild time. */
         return first;
-    } else if (-arrival.behind_s > LEAP_S) {
+    } else if (-arrival.behind_s > greater(LEAP_S, leap_intervals * now->interval_s)) {
         arrival.kind = ARRIVAL_LEAP;
     }
     *t_s -= arrival.clock_offset_s;

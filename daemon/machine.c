@@ -234,6 +234,7 @@ static void note_sample(struct machine *machine, const struct telemetry *telemet
     now->seq = telemetry->has_seq ? telemetry->seq : now->samples;
     now->samples++;
     now->clock_offset_s = arrival->clock_offset_s;
+    now->interval_s = now->samples > 1 ? sample->input[T_S] - now->latest.input[T_S] : 0;
     now->latest = *sample;
     machine_publish(machine, (struct event){TOPIC_TELEMETRY, .telemetry = telemetry});
 }

@@ -26,8 +26,8 @@ struct build_progress {
     uint64_t seq, samples;
     double clock_offset_s; /* the machine's clock less the twin's, which runs on through a reset */
     double reset_t_s, former_offset_s; /* when the clock last jumped, and the offset before */
-    double first_t_s;
-    double lit_t_s; /* when it was last lit, or began, or its clock jumped */
+    double first_t_s, interval_s;      /* the latter between the latest two samples */
+    double lit_t_s;                    /* when it was last lit, or began, or its clock jumped */
     struct vec3 start;
     struct sample latest; /* on the twin's clock */
     struct prediction prediction;

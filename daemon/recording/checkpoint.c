@@ -82,8 +82,8 @@ static void archive_progress(struct archive *archive, struct build_progress *now
     archive_bytes(archive, &now->samples, sizeof now->samples);
     archive_each(archive,
                  (double *[]){&now->clock_offset_s, &now->reset_t_s, &now->former_offset_s,
-                              &now->first_t_s, &now->lit_t_s},
-                 5);
+                              &now->first_t_s, &now->interval_s, &now->lit_t_s},
+                 6);
     archive_vec3(archive, &now->start);
     sample_archive(&now->latest, archive);
     archive_bool(archive, &now->has_prediction);
