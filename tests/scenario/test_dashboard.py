@@ -11,7 +11,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
-from harness import BIN, DATA, EXAMPLES, eventually, meltwin, rows, track
+from harness import BIN, DATA, EXAMPLES, IS_SANITIZED, eventually, meltwin, rows, track
 
 MARKUP = "<script>window.ran=1</script><img src=x>"
 
@@ -94,7 +94,8 @@ def get(daemon, path, method="GET", **headers):
 def test_values_change_and_an_alert_appears_during_a_replay(daemon, replay, browser):
     browser.open(f"http://{daemon.http}/")
     browser.await_text("#nobody", "No machine")
-    replay("--build", "wall 7")
+    # Under a sanitizer, a setpoint could expire in real time before its search had ended.
+    replay("--build", "wall 7", "--speed", "0.2" if IS_SANITIZED else "1")
     browser.await_text(".card", "wall 7")
     browser.run("document.querySelector('.card').click()")
 
