@@ -100,8 +100,9 @@ static bool features_are_known(const struct model *model, const float *features)
         bool is_setting =
             model->inputs[i] == FEATURE_POWER_W || model->inputs[i] == FEATURE_SPEED_MM_S;
         /* A beam that stands still is judged by the heat that it builds up. */
-        if (is_setting ? value > 0 && !setting_is_known(trained, value)
-                       : value < trained.low - margin || value > trained.high + margin)
+        if (is_setting
+                ? value > 0 && !setting_is_known(trained, value)
+                : !range_holds((struct range){trained.low - margin, trained.high + margin}, value))
             return false;
     }
     return true;

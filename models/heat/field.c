@@ -220,7 +220,8 @@ static void lay_bead(struct field *field, struct vec3 from, struct vec3 to)
     struct box changed;
     if (height == 0 || !solid_lay(&field->solid, from, to, width, height, &changed))
         return;
-    level_remeasure(&field->nest.levels[0], &field->solid, changed);
+    if (!box_is_empty(changed))
+        nest_remeasure(&field->nest, &field->solid, changed);
     if (field->resolution.keeps_relief)
         relief_lay(&field->relief, &field->solid, to, width / 2);
 }

@@ -212,6 +212,18 @@ void nest_cover(struct nest *nest, const struct solid *solid, struct box wanted)
         level_move_hole(&nest->levels[coarsest_touched], box_coarsened(boxes[coarsest_moved], 1));
 }
 
+void nest_remeasure(struct nest *nest, const struct solid *solid, struct box changed)
+{
+    int rank = 0;
+    level_remeasure(&nest->levels[0], solid, changed);
+    while (nest_parent(nest, rank) && !box_covers(nest->levels[rank].box, changed)) {
+        changed = box_coarsened(changed, 1);
+        level_remeasure(&nest->levels[++rank], solid, changed);
+    }
+    for (int inner = 0; inner < rank; inner++)
+        nest_connect(nest, inner);
+}
+
 void nest_drop_finest(struct nest *nest)
 {
     struct level *level = &nest->levels[nest->finest++];

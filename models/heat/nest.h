@@ -23,6 +23,9 @@ void nest_copy(struct nest *to, const struct nest *from);
 /* Moves the levels, if need be, so that the finest covers `wanted`. Energy is conserved. */
 void nest_cover(struct nest *nest, const struct solid *solid, struct box wanted);
 
+/* Takes in new metal. It is nearly always on the finest level, but need not be. */
+void nest_remeasure(struct nest *nest, const struct solid *solid, struct box changed);
+
 /* Hands the finest level's heat to the next. nest_cover() brings the level back. */
 void nest_drop_finest(struct nest *nest);
 

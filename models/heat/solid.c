@@ -56,31 +56,60 @@ size_t solid_own_tile(struct solid *solid, int x, int y)
     return (size_t)solid->directory[slot] - 1;
 }
 
-static void column_fill(struct column *column, struct span added)
+static int span_height(struct span span)
+{
+    return span.high - span.low;
+}
+
+static struct span span_union(struct span a, struct span b)
+{
+    return (struct span){int_min(a.low, b.low), int_max(a.high, b.high)};
+}
+
+static struct span gap_above(const struct span *span)
+{
+    return (struct span){span[0].high, span[1].low};
+}
+
+/* Makes do with one span fewer, by adding the least metal that it can. Returns that metal. */
+static struct span close_narrowest_gap(struct span spans[SPANS_PER_COLUMN + 1])
+{
+    struct span *below = spans;
+    for (struct span *span = spans + 1; span < spans + SPANS_PER_COLUMN; span++)
+        if (span_height(gap_above(span)) < span_height(gap_above(below)))
+            below = span;
+    struct span gap = gap_above(below);
+    below[1].low = below->low;
+    memmove(below, below + 1, (size_t)(spans + SPANS_PER_COLUMN - below) * sizeof *below);
+    return gap;
+}
+
+/* Returns the heights between which the column has changed. */
+static struct span column_fill(struct column *column, struct span added)
 {
     struct span spans[SPANS_PER_COLUMN + 1] = {0};
+    struct span joined = added;
     int old_count = column_span_count(column);
     int count = 0;
     int i = 0;
     for (; i < old_count && column->spans[i].high < added.low; i++)
         spans[count++] = column->spans[i];
     for (; i < old_count && column->spans[i].low <= added.high; i++)
-        added = (struct span){int_min(added.low, column->spans[i].low),
-                              int_max(added.high, column->spans[i].high)};
-    spans[count++] = added;
+        joined = span_union(joined, column->spans[i]);
+    spans[count++] = joined;
     for (; i < old_count; i++)
         spans[count++] = column->spans[i];
+    if (count > SPANS_PER_COLUMN)
+        added = span_union(added, close_narrowest_gap(spans));
     memcpy(column->spans, spans, sizeof column->spans);
+    return added;
 }
 
 /* What a bead adds to a column, or an empty span. */
 static struct span span_to_add(const struct column *column, struct span bead, int lowest_support)
 {
     struct span below = column_span_below(column, bead.high);
-    if (below.high == below.low)
-        return column_span_count(column) < SPANS_PER_COLUMN ? bead : below;
-    /* A column with no span to spare closes the gap below instead. */
-    if (below.high >= lowest_support || column_span_count(column) == SPANS_PER_COLUMN)
+    if (below.high > below.low && below.high >= lowest_support)
         bead.low = int_min(below.high, bead.high);
     return bead;
 }
@@ -130,7 +159,7 @@ bool solid_lay(struct solid *solid, struct vec3 from, struct vec3 to, double wid
         if (plan_dot(offset, offset) >= square(radius))
             continue;
         size_t tile = solid_own_tile(solid, x, y);
-        column_fill(&solid->tiles[tile].columns[place_in_tile(x, y)], added);
+        added = column_fill(&solid->tiles[tile].columns[place_in_tile(x, y)], added);
         struct box filled = {{x, y, added.low}, {x + 1, y + 1, added.high}};
         solid->deposit = box_union(solid->deposit, filled);
         changed = box_union(changed, filled);

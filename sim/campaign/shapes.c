@@ -93,13 +93,15 @@ static void draw_tracks(struct pen *pen)
     }
 }
 
-/* Rasters go one way, or to and fro with the laser off or on in the turns. */
+/* Rasters go one way, or to and fro with the laser off or on in the turns. A layer may begin where
+ * the one before it ended, straight back along a hot edge. */
 static void draw_filled(struct pen *pen, double length, double width)
 {
     double pitch = between(pen, 0.35, 0.85);
     int style = random_below(&pen->random, 3);
     bool crosses = chance(pen, 0.5) && width > 1;
     bool has_contour = chance(pen, 0.25);
+    bool alternates = chance(pen, 0.35);
     double pause_s = random_pause_s(pen);
     double power_ratio = random_power_ratio(pen);
     for (int layer = 0; pen_has_time(pen); layer++) {
@@ -107,7 +109,7 @@ static void draw_filled(struct pen *pen, double length, double width)
         for (int corner = 0; has_contour && corner <= 4; corner++)
             add(&outline, (corner == 1 || corner == 2) * length, (corner & 2) / 2.0 * width, true);
         add_raster(&outline, length, width, pitch, style, crosses && layer % 2);
-        trace(pen, &outline, false, 0);
+        trace(pen, &outline, alternates && layer % 2, 0);
         pen_next_layer(pen, pause_s, power_ratio);
     }
 }

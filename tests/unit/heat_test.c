@@ -1,4 +1,5 @@
 /* The checks of docs/verification.md. Each prints the figure that it measures. */
+#include "proto/base/random.h"
 #include "sim/simulation.h"
 #include "tests/support/check.h"
 #include "tests/support/loop.h"
@@ -276,6 +277,45 @@ TEST(a_bead_in_mid_air_is_not_laid)
     assert_near(energy_of(&job, path_from("G0 Z20\nM3 S500\nG1 X2 F300")).absorbed_j, 0, 0);
 }
 
+/* Each deck bridges from one pier to the other, so the columns between have many gaps. */
+TEST(energy_balances_in_a_part_with_many_decks)
+{
+    struct job job = job_from("[mesh]\nelement_mm = 1");
+    struct path path = {0};
+    for (int layer = 1; layer <= 140; layer++) {
+        double z_mm = 0.5 * layer;
+        for (int pier = 0; pier < 2; pier++) {
+            path_move(&path, (struct vec3){5 * pier, 0, z_mm}, 0.2, 0);
+            path_move(&path, (struct vec3){5 * pier, 1, z_mm}, 0.1, 300);
+        }
+        if (layer % 20 == 0)
+            path_move(&path, (struct vec3){0, 1, z_mm}, 0.5, 300);
+    }
+    struct energy energy = energy_of(&job, path);
+    assert_near(energy.stored_j + energy.lost_j, energy.absorbed_j, 1e-4 * energy.absorbed_j);
+}
+
+TEST(energy_balances_on_any_tangle)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        struct random random = random_stream(seed, 0);
+        struct job job = job_default();
+        job.mesh.element_mm = random_between(&random, 0.8, 1.5);
+        job.deposit.width_mm = random_between(&random, 1, 3);
+        struct path path = {0};
+        double z_mm = 0.5;
+        for (int move = 0; move < 200; move++) {
+            z_mm = greater(z_mm + random_between(&random, -0.3, 0.7), 0.5);
+            struct vec3 to = {random_between(&random, 0, 7), random_between(&random, 0, 7), z_mm};
+            bool is_lit = random_chance(&random, 0.7);
+            path_move(&path, to, random_log_between(&random, 0.05, is_lit ? 0.5 : 20),
+                      is_lit * random_between(&random, 150, 900));
+        }
+        struct energy energy = energy_of(&job, path);
+        assert_near(energy.stored_j + energy.lost_j, energy.absorbed_j, 1e-3 * energy.absorbed_j);
+    }
+}
+
 /* Columns are 0.5 mm wide. This bead's right edge is on one's side, and its left two spots past.
  */
 TEST(the_relief_knows_what_the_coarse_mesh_leaves_out)
@@ -305,4 +345,5 @@ RUN_TESTS(T(the_relief_knows_what_the_coarse_mesh_leaves_out), T(matches_calculi
           T(a_ring_is_measured_along_its_path),
           T(a_pool_that_lies_round_a_corner_is_as_wide_as_its_wall),
           T(the_adaptive_mesh_matches_a_uniform_one), T(moves_and_dwells_of_no_length_are_harmless),
-          T(a_bead_in_mid_air_is_not_laid))
+          T(a_bead_in_mid_air_is_not_laid), T(energy_balances_in_a_part_with_many_decks),
+          T(energy_balances_on_any_tangle))
