@@ -40,9 +40,15 @@ bool open_input(struct input_file *input, const char *path, const struct job *jo
                 struct error *err)
 {
     bool ok = input_open(input, path, job, err);
-    if (ok && *input->remark.text)
-        remark("%s", input->remark.text);
+    if (ok)
+        remark_on_input(input);
     return ok;
+}
+
+void remark_on_input(const struct input_file *input)
+{
+    if (*input->remark.text)
+        remark("%s", input->remark.text);
 }
 
 void remark(const char *format, ...)

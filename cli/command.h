@@ -63,6 +63,7 @@ bool read_job(const char *path, struct job *job, struct error *err);
 /* Passes on what the reader has to say about a usable file. Close it whatever the result. */
 bool open_input(struct input_file *input, const char *path, const struct job *job,
                 struct error *err);
+void remark_on_input(const struct input_file *input);
 
 /* A line on standard error. */
 __attribute__((format(printf, 1, 2))) void remark(const char *format, ...);

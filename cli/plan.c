@@ -63,14 +63,15 @@ bool command_plan(int argc, char **argv, struct error *err)
         return refuse(err, "there is nothing to hold; give a target, as in --target depth_mm=1.2");
 
     struct job job;
-    struct input_file input = {.keeps_gcode = true};
+    struct input_file input = {0};
     struct progress progress = progress_begin("planning");
     struct model *model = model_load(model_path, err);
     struct planning planning = {model, &job, &settings, NULL, progress_show, &progress};
     bool ok = model && model_read_job(model, job_path, &job, err) &&
-              open_input(&input, operands.at[0], &job, err) &&
-              (planning.path = input_path(&input, err)) &&
-              plan(&planning, &input, output_path, err);
+              input_open_to_edit(&input, operands.at[0], &job, err) &&
+              (planning.path = input_path(&input, err));
+    remark_on_input(&input);
+    ok = ok && plan(&planning, &input, output_path, err);
     input_close(&input);
     model_destroy(model);
     return ok;

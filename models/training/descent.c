@@ -38,13 +38,12 @@ struct descent {
 struct descent *descent_create(enum descent_rule rule, struct weights *weights, struct crew *crew)
 {
     struct descent *descent = allocate(1, sizeof *descent);
-    *descent = (struct descent){weights,
-                                crew,
-                                kernels_best(),
-                                decays_of_rule[rule],
-                                allocate_floats(weights->count),
-                                allocate_floats(weights->count),
+    *descent = (struct descent){weights, crew, kernels_best(), decays_of_rule[rule],
                                 allocate_floats(weights->count)};
+    if (rule == DESCENT_ADAM) {
+        descent->first_moments = allocate_floats(weights->count);
+        descent->second_moments = allocate_floats(weights->count);
+    }
     /* SOAP takes one gate at a time. A matrix is always followed by its bias. */
     int rows = rule == DESCENT_SOAP ? weights->shape.units : ROWS_FOR_ADAM;
     size_t capacity = 0;

@@ -9,12 +9,12 @@
 #define DEFAULT_PUBLISH "tcp://127.0.0.1:7702"
 #define DEFAULT_CONTROL "tcp://127.0.0.1:7703"
 
-/* Its form alone. libzmq would take a port of 77o1 for 77. */
+/* Their form alone. libzmq would take a port of 77o1 for 77. */
+bool is_port(const char *text);
 bool endpoint_check(const char *endpoint, struct error *err);
 
 /* By the text alone: a name other than localhost may resolve to anything. */
 bool host_is_local(const char *host);
-bool is_port(const char *text);
 bool endpoint_is_local(const char *endpoint);
 
 /* It does not linger when it is closed, and it finds dead peers by TCP keepalive. */

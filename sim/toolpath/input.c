@@ -78,19 +78,31 @@ static bool read_toolpath(struct input_file *input, enum format format,
     return event_series_read(&input->lines, dialect, &input->path, err);
 }
 
-bool input_open(struct input_file *input, const char *name, const struct job *job,
-                struct error *err)
+static bool open_file(struct input_file *input, const char *name, bool keeps_gcode,
+                      const struct job *job, struct error *err)
 {
-    *input = (struct input_file){.keeps_gcode = input->keeps_gcode, .cursor = {&input->path}};
+    *input = (struct input_file){.cursor = {&input->path}};
     enum format format = UNKNOWN;
     if (!lines_open(&input->lines, name, err) ||
-        !recognise(&input->lines, &job->mapping, input->keeps_gcode, &format, err))
+        !recognise(&input->lines, &job->mapping, keeps_gcode, &format, err))
         return false;
     input->format = format_names[format];
     input->is_run = format == RUN;
     if (input->is_run)
         return run_begin(&input->run, &input->lines, &job->mapping, err);
     return read_toolpath(input, format, &job->toolpath, err) && check_power(input, err);
+}
+
+bool input_open(struct input_file *input, const char *name, const struct job *job,
+                struct error *err)
+{
+    return open_file(input, name, false, job, err);
+}
+
+bool input_open_to_edit(struct input_file *input, const char *name, const struct job *job,
+                        struct error *err)
+{
+    return open_file(input, name, true, job, err);
 }
 
 void input_close(struct input_file *input)

@@ -6,8 +6,6 @@
 #include "proto/path.h"
 
 struct input_file {
-    bool keeps_gcode; /* for gcode_edit(); set it before opening */
-
     const char *format;
     struct error remark; /* has text if the file is usable but the user should know something */
     bool is_run;
@@ -22,6 +20,10 @@ struct input_file {
 /* Start it as {0}, and close it whether or not this succeeds. */
 bool input_open(struct input_file *input, const char *name, const struct job *job,
                 struct error *err);
+
+/* The same, but G-code stays in memory for gcode_edit(). */
+bool input_open_to_edit(struct input_file *input, const char *name, const struct job *job,
+                        struct error *err);
 void input_close(struct input_file *input);
 
 /* A run's rows as they are read; a toolpath as a machine would report it, every tick. */

@@ -50,11 +50,11 @@ static void fuzz_messages(char *bytes, size_t size)
 
 static void fuzz_toolpaths(char *bytes, size_t size)
 {
-    struct input_file input = {.keeps_gcode = true};
+    struct input_file input = {0};
     struct job job = job_default();
     job.toolpath.unit_mm = 1;
     job.toolpath.full_power_w = size % 2 ? NAN : 2;
-    if (input_open(&input, as_file(bytes, size), &job, &err) && input_path(&input, &err)) {
+    if (input_open_to_edit(&input, as_file(bytes, size), &job, &err) && input_path(&input, &err)) {
         path_summarise(&input.path);
         for (size_t i = 0; i < input.path.count; i += 2)
             input.path.points[i].power_w /= 2;

@@ -94,7 +94,7 @@ static struct job job_with(const char *dialect)
 static void check_reading(const struct reading *reading, const char *text, struct input_file *input)
 {
     struct job job = job_with(reading->dialect);
-    assert_ok(input_open(input, file_with(text), &job, &err));
+    assert_ok(input_open_to_edit(input, file_with(text), &job, &err));
     struct path_summary summary = path_summarise(&input->path);
     assert_near(summary.duration_s, reading->duration_s, 1e-3);
     assert_near(summary.on_length_mm, reading->on_length_mm, 5e-3);
@@ -138,7 +138,7 @@ TEST(each_quirk_survives_a_change_of_power)
 {
     for (const struct reading *reading = readings; reading < readings + COUNT_OF(readings);
          reading++) {
-        struct input_file input = {.keeps_gcode = true};
+        struct input_file input = {0};
         struct job job = job_with(reading->dialect);
         struct reading edited = *reading;
         char *written = NULL;
