@@ -164,8 +164,6 @@ static bool act(sqlite3 *database, struct operands words, const struct request *
         return list(database, request, file, err);
     for (int i = 0; words.count == 2 && i < COUNT_OF(actions); i++)
         if (strcmp(words.at[0], actions[i].name) == 0) {
-            /* One transaction, so that a running build looks the same to each pass over it. */
-            sqlite3_exec(database, "BEGIN", NULL, NULL, NULL);
             json_t *build = recorded_build(database, words.at[1], request->machine, err);
             bool ok = build && actions[i].run(database, build, request, file, err);
             json_decref(build);

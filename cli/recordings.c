@@ -12,7 +12,7 @@ sqlite3 *open_recordings(const char *folder, struct error *err)
     char *own = default_state_folder();
     if (!folder)
         folder = access(own, F_OK) != 0 && access(service_folder, F_OK) == 0 ? service_folder : own;
-    sqlite3 *database = database_open(folder, false, err);
+    sqlite3 *database = database_open(folder, DATABASE_TO_READ, err);
     free(own);
     return database;
 }
@@ -50,10 +50,7 @@ bool play_build(sqlite3 *database, const json_t *build,
     struct tape_entry entry;
     struct sieve sieve = {visit, context, INFINITY};
     enum read_result result =
-        playback_begin(&playback, database, json_integer_value(json_object_get(build, "id")), 0,
-                       err)
-            ? READ_ONE
-            : READ_FAILED;
+        playback_begin(&playback, database, build, 0, err) ? READ_ONE : READ_FAILED;
     while (result == READ_ONE && (result = playback_next(&playback, &entry, err)) == READ_ONE)
         sift(&sieve, &entry);
     if (sieve.holds_leap)

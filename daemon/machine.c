@@ -97,6 +97,13 @@ void machine_resume_build(struct machine *machine, const char *build, const stru
     begin_build(machine, build, setup, twin_create(setup->model, &setup->job));
 }
 
+static void point_panel_at_prediction(struct machine *machine)
+{
+    const struct sample *predicted = &machine->now.prediction.row.sample;
+    machine->panel.t_s = predicted->input[T_S];
+    machine->panel.at = sample_position(predicted);
+}
+
 void machine_note_recovery(struct machine *machine, double host_s)
 {
     machine->was_recovered = true;
@@ -104,6 +111,8 @@ void machine_note_recovery(struct machine *machine, double host_s)
     machine->usual_silence_s = 0;
     machine->lateness = (struct lateness){0};
     governor_restart(&machine->governor);
+    if (machine->now.has_prediction)
+        point_panel_at_prediction(machine);
 }
 
 static void follow_heading(struct build_progress *now, const struct sample *sample)
@@ -161,8 +170,7 @@ static void answer(struct machine *machine, const struct prediction *prediction,
     else if (is_discontinuous)
         now->prediction.quality = QUALITY_GAP;
     panel->elapsed_s = now->has_prediction ? greater(*t_s - before_s, 0) : 0;
-    panel->t_s = *t_s;
-    panel->at = sample_position(&prediction->row.sample);
+    point_panel_at_prediction(machine);
     now->has_prediction = true;
     machine->was_recovered = false;
 
@@ -337,6 +345,14 @@ static void forget_calibration(struct machine *machine)
     panel_clear(&machine->panel, ALARM_CALIBRATION_LIMIT);
 }
 
+void machine_compare_sensors(struct machine *machine,
+                             const struct sensor_declaration sensors[OUTPUT_COUNT])
+{
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (!sensor_declarations_match(&sensors[i], &machine->settings.sensor[i]))
+            forget_calibration(machine);
+}
+
 bool machine_change_settings(struct machine *machine, const struct machine_settings *settings,
                              struct error *err)
 {
@@ -344,9 +360,7 @@ bool machine_change_settings(struct machine *machine, const struct machine_setti
         !governor_check(settings, machine->next_setup.model, err))
         return false;
 
-    for (int i = 0; i < OUTPUT_COUNT; i++)
-        if (!sensor_declarations_match(&settings->sensor[i], &machine->settings.sensor[i]))
-            forget_calibration(machine);
+    machine_compare_sensors(machine, settings->sensor);
     machine->settings = *settings;
     machine->governor.epoch++;
     machine->governor.has_searched = false;

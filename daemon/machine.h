@@ -103,6 +103,11 @@ void machine_watch_clock(struct machine *machine, double host_s);
 void machine_load(struct machine *machine, struct setup setup);
 bool machine_change_settings(struct machine *machine, const struct machine_settings *settings,
                              struct error *err);
+
+/* Forgets its calibration if these are not the sensors that it has. */
+void machine_compare_sensors(struct machine *machine,
+                             const struct sensor_declaration sensors[OUTPUT_COUNT]);
+
 bool machine_arm(struct machine *machine, struct error *err);
 
 /* At a person's request, so with no alert. */

@@ -1,6 +1,7 @@
 #include "daemon/recording/checkpoint.h"
 
 #include <limits.h>
+#include <string.h>
 
 #include "daemon/leap.h"
 #include "proto/base/memory.h"
@@ -63,11 +64,10 @@ static void archive_calibration(struct archive *archive, struct calibration *c)
     archive_bool(archive, &c->has_settled);
 }
 
-/* Those that samples raise and clear, since only samples are replayed. Shelves are timed by the
- * host's clock, and end with the process. */
+/* The later ones are about the process, and end with it. So do shelves, which its clock times. */
 static void archive_alarms(struct archive *archive, struct panel *panel)
 {
-    for (struct alarm *alarm = panel->alarms; alarm < panel->alarms + ALARM_DISARMED; alarm++) {
+    for (struct alarm *alarm = panel->alarms; alarm <= panel->alarms + ALARM_DISARMED; alarm++) {
         archive_bool(archive, &alarm->stands);
         archive_bool(archive, &alarm->is_acknowledged);
         archive_double(archive, &alarm->contrary_s);
@@ -116,6 +116,20 @@ static void archive_leap(struct archive *archive, struct machine *machine)
     archive_require(archive, machine->leap->twin != NULL);
 }
 
+/* The configuration may have changed while the daemon was down. */
+static void archive_sensors(struct archive *archive, struct machine *machine)
+{
+    struct sensor_declaration sensors[OUTPUT_COUNT];
+    memcpy(sensors, machine->settings.sensor, sizeof sensors);
+    for (struct sensor_declaration *s = sensors; s < sensors + OUTPUT_COUNT; s++) {
+        double *numbers[] = {&s->gain, &s->offset, &s->delay_s, &s->valid.low, &s->valid.high};
+        for (int i = 0; i < COUNT_OF(numbers); i++)
+            archive_optionals(archive, numbers[i], 1);
+    }
+    if (!archive->is_damaged)
+        machine_compare_sensors(machine, sensors);
+}
+
 static void archive_build(struct archive *archive, struct machine *machine)
 {
     archive_progress(archive, &machine->now);
@@ -127,6 +141,7 @@ static void archive_build(struct archive *archive, struct machine *machine)
     twin_archive(machine->twin, archive);
     archive_any_twin(archive, &machine->shadow, &machine->setup);
     archive_leap(archive, machine);
+    archive_sensors(archive, machine);
 }
 
 struct archive checkpoint_save(struct machine *machine)

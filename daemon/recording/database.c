@@ -77,17 +77,19 @@ const char *column_text(sqlite3_stmt *statement, int column)
     return text ? (const char *)text : "";
 }
 
-static bool prepare_schema(sqlite3 *database, bool for_writing, struct error *err)
+static bool prepare_schema(sqlite3 *database, enum database_use use, struct error *err)
 {
     sqlite3_busy_timeout(database, 2000);
+    if (use == DATABASE_TO_READ_ALONE)
+        sqlite3_exec(database, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
     /* In WAL mode this survives any crash of the process; a power cut may cost the last moments. */
     if (sqlite3_exec(database,
                      "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000;"
-                     "SELECT count(*) FROM sqlite_schema",
+                     "PRAGMA secure_delete = FAST; SELECT count(*) FROM sqlite_schema",
                      NULL, NULL, NULL) != SQLITE_OK)
         return database_fault(database, err);
     sqlite3_int64 version = database_number(database, "PRAGMA user_version");
-    if (version == 0 && for_writing)
+    if (version == 0 && use == DATABASE_TO_WRITE)
         return sqlite3_exec(database, schema, NULL, NULL, NULL) == SQLITE_OK ||
                database_fault(database, err);
     return version == strtol(SCHEMA_VERSION, NULL, 10) ||
@@ -95,16 +97,34 @@ static bool prepare_schema(sqlite3 *database, bool for_writing, struct error *er
                   sqlite3_db_filename(database, "main"), version);
 }
 
-sqlite3 *database_open(const char *folder, bool for_writing, struct error *err)
+static char *path_in(const char *folder)
 {
-    char *path = allocate_text("%s/meltwin.db", folder);
+    return allocate_text("%s/meltwin.db", folder);
+}
+
+bool database_exists(const char *folder)
+{
+    char *path = path_in(folder);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
+sqlite3 *database_open(const char *folder, enum database_use use, struct error *err)
+{
+    static const int flags[] = {
+        [DATABASE_TO_READ] = SQLITE_OPEN_READONLY,
+        [DATABASE_TO_WRITE] = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
+        [DATABASE_TO_READ_ALONE] = SQLITE_OPEN_READWRITE,
+    };
+    char *path = path_in(folder);
     sqlite3 *database = NULL;
-    int flags = for_writing ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
-    bool ok = (for_writing || access(path, R_OK) == 0 ||
-               refuse(err, "cannot read %s; give the daemon's folder as --state-dir", path)) &&
-              (sqlite3_open_v2(path, &database, flags | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK ||
-               fail(err, "%s: %s", path, sqlite3_errmsg(database))) &&
-              prepare_schema(database, for_writing, err);
+    bool ok =
+        (use == DATABASE_TO_WRITE || access(path, R_OK) == 0 ||
+         refuse(err, "cannot read %s; give the daemon's folder as --state-dir", path)) &&
+        (sqlite3_open_v2(path, &database, flags[use] | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK ||
+         fail(err, "%s: %s", path, sqlite3_errmsg(database))) &&
+        prepare_schema(database, use, err);
     free(path);
     if (ok)
         return database;

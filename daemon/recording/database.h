@@ -8,8 +8,21 @@
 /* systemd's, or else XDG's. The caller frees it. */
 char *default_state_folder(void);
 
-/* For writing, it is made if it is not there. NULL on failure. */
-sqlite3 *database_open(const char *folder, bool for_writing, struct error *err);
+/* A build that the retention has begun to delete has a `finished` of 2. */
+#define IS_WHOLE "finished < 2"
+
+enum database_use {
+    DATABASE_TO_READ,
+    DATABASE_TO_WRITE, /* it is made if it is not there */
+    /* It shuts others out. Then SQLite needs no file to share its index in, which a full disk would
+     * not let it make. */
+    DATABASE_TO_READ_ALONE,
+};
+
+bool database_exists(const char *folder);
+
+/* NULL on failure. */
+sqlite3 *database_open(const char *folder, enum database_use use, struct error *err);
 
 /* Always false. */
 bool database_fault(sqlite3 *database, struct error *err);

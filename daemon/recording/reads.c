@@ -50,9 +50,10 @@ json_t *json_from_rows(sqlite3_stmt *statement, struct error *err)
 
 json_t *recorded_builds(sqlite3 *database, const char *machine, struct error *err)
 {
-    sqlite3_stmt *statement = database_query(
-        database,
-        "SELECT " BUILD_COLUMNS " FROM builds WHERE coalesce(machine = ?1, 1) ORDER BY id", 0, err);
+    sqlite3_stmt *statement = database_query(database,
+                                             "SELECT " BUILD_COLUMNS " FROM builds WHERE " IS_WHOLE
+                                             " AND coalesce(machine = ?1, 1) ORDER BY id",
+                                             0, err);
     if (statement)
         sqlite3_bind_text(statement, 1, machine, -1, SQLITE_STATIC);
     return json_from_rows(statement, err);
@@ -61,12 +62,13 @@ json_t *recorded_builds(sqlite3 *database, const char *machine, struct error *er
 json_t *recorded_build(sqlite3 *database, const char *wanted, const char *machine,
                        struct error *err)
 {
-    sqlite3_stmt *statement = database_query(
-        database,
-        "SELECT " BUILD_COLUMNS ", job FROM builds WHERE coalesce(machine = ?2, 1) AND "
-        "(CAST(id AS TEXT) = ?1 OR name = ?1 OR ?1 = 'last') "
-        "ORDER BY CAST(id AS TEXT) = ?1 DESC, id DESC LIMIT 2",
-        0, err);
+    sqlite3_stmt *statement =
+        database_query(database,
+                       "SELECT " BUILD_COLUMNS ", job, " LAST_TAPE_COLUMN
+                       " FROM builds WHERE " IS_WHOLE " AND coalesce(machine = ?2, 1) AND "
+                       "(CAST(id AS TEXT) = ?1 OR name = ?1 OR ?1 = 'last') "
+                       "ORDER BY CAST(id AS TEXT) = ?1 DESC, id DESC LIMIT 2",
+                       0, err);
     if (!statement)
         return NULL;
     sqlite3_bind_text(statement, 1, wanted, -1, SQLITE_STATIC);
@@ -135,47 +137,4 @@ void *recorded_checkpoint(sqlite3 *database, int64_t build, int64_t *samples, si
     }
     sqlite3_finalize(statement);
     return bytes;
-}
-
-bool playback_begin(struct playback *playback, sqlite3 *database, int64_t build,
-                    int64_t first_sample, struct error *err)
-{
-    *playback = (struct playback){.next_sample = first_sample};
-    playback->tapes = database_query(database,
-                                     "SELECT first_sample, entries FROM tapes WHERE build = ?1 "
-                                     "AND first_sample >= ?2 ORDER BY first_sample, id",
-                                     build, err);
-    return playback->tapes && sqlite3_bind_int64(playback->tapes, 2, first_sample) == SQLITE_OK;
-}
-
-enum read_result playback_next(struct playback *playback, struct tape_entry *entry,
-                               struct error *err)
-{
-    struct tape *tape = &playback->tape;
-    while (!tape_read(tape, entry)) {
-        if (tape->read < tape->size) {
-            error_set(err, false, "the recording is damaged after sample %lld",
-                      (long long)playback->next_sample);
-            return READ_FAILED;
-        }
-        int result = sqlite3_step(playback->tapes);
-        if (result == SQLITE_DONE)
-            return READ_END;
-        if (result != SQLITE_ROW) {
-            database_fault(sqlite3_db_handle(playback->tapes), err);
-            return READ_FAILED;
-        }
-        int64_t first = sqlite3_column_int64(playback->tapes, 0);
-        playback->lost_samples += first > playback->next_sample ? first - playback->next_sample : 0;
-        playback->next_sample = first;
-        *tape = (struct tape){.bytes = (unsigned char *)sqlite3_column_blob(playback->tapes, 1)};
-        tape->size = (size_t)sqlite3_column_bytes(playback->tapes, 1);
-    }
-    playback->next_sample += !entry->is_setpoint;
-    return READ_ONE;
-}
-
-void playback_release(struct playback *playback)
-{
-    sqlite3_finalize(playback->tapes);
 }

@@ -9,7 +9,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "daemon/recording/writes.h"
+#include "daemon/recording/trim.h"
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
 #include "proto/files/disk.h"
@@ -17,6 +17,9 @@
 enum { MOST_QUEUED_BYTES = 64 << 20, BUSY_PERIOD_MS = 200, IDLE_PERIOD_MS = 2000 };
 
 static const double nearly_full_bytes = 256e6, nearly_full_share = 0.1;
+
+/* A checkpoint may be larger than all else that waits, and must not crowd samples out. */
+enum budget { BUDGET_RECORDS, BUDGET_CHECKPOINTS, BUDGETS };
 
 struct queued {
     struct record record;
@@ -36,11 +39,16 @@ struct recorder {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     struct queued *queue, **queue_end;
-    size_t queued_bytes;
+    size_t queued_bytes[BUDGETS];
     struct retention retention;
     struct recorder_health health;
     bool is_stopping, is_idle;
 };
+
+static enum budget budget_of(const struct record *record)
+{
+    return record->kind == RECORD_CHECKPOINT ? BUDGET_CHECKPOINTS : BUDGET_RECORDS;
+}
 
 static void free_record(struct queued *queued)
 {
@@ -70,7 +78,7 @@ static bool open_database(struct recorder *recorder, struct error *err)
 }
 
 /* Records that cannot be written are kept, and written once the disk works again. */
-static bool write_all(struct recorder *recorder, size_t *written_bytes, struct error *err)
+static bool write_all(struct recorder *recorder, size_t written_bytes[BUDGETS], struct error *err)
 {
     struct writer *writer = &recorder->writer;
     if (!recorder->unwritten)
@@ -84,7 +92,7 @@ static bool write_all(struct recorder *recorder, size_t *written_bytes, struct e
     }
     for (struct queued *next = NULL; recorder->unwritten; recorder->unwritten = next) {
         next = recorder->unwritten->next;
-        *written_bytes += recorder->unwritten->weight;
+        written_bytes[budget_of(&recorder->unwritten->record)] += recorder->unwritten->weight;
         free_record(recorder->unwritten);
     }
     recorder->unwritten_end = &recorder->unwritten;
@@ -128,22 +136,27 @@ static void *write_until_stopped(void *argument)
         pthread_mutex_unlock(&recorder->lock);
 
         struct error trouble = {0};
-        size_t written_bytes = 0;
+        size_t written_bytes[BUDGETS] = {0};
         bool works =
-            open_database(recorder, &trouble) && write_all(recorder, &written_bytes, &trouble);
-        bool has_retention = !isnan(retention.days) || !isnan(retention.megabytes);
-        bool has_trimmed = has_retention && open_database(recorder, &(struct error){0}) &&
-                           writer_trim(&recorder->writer, retention, unix_now_s());
+            open_database(recorder, &trouble) && write_all(recorder, written_bytes, &trouble);
+        struct error why_not = {0};
+        enum trim_result trimming =
+            works || open_database(recorder, &why_not)
+                ? trim_oldest(&recorder->writer, retention, unix_now_s(), &why_not)
+                : TRIM_NEEDLESS;
         uint64_t database_bytes = works ? writer_bytes(&recorder->writer) : 0;
-        if (works)
+        if (works && trimming == TRIM_FAILED)
+            trouble = why_not;
+        else if (works)
             check_space(recorder->folder, &trouble);
 
         pthread_mutex_lock(&recorder->lock);
-        recorder->queued_bytes -= written_bytes;
+        for (int i = 0; i < BUDGETS; i++)
+            recorder->queued_bytes[i] -= written_bytes[i];
         recorder->health.trouble = trouble;
         recorder->health.database_bytes = database_bytes;
         recorder->is_idle = works && was_idle && !recorder->queue;
-        if (!recorder->is_stopping && !has_trimmed)
+        if (!recorder->is_stopping && trimming != TRIM_PROGRESSED)
             wait_ms(recorder, works && !recorder->is_idle ? BUSY_PERIOD_MS : IDLE_PERIOD_MS);
     }
     pthread_mutex_unlock(&recorder->lock);
@@ -224,27 +237,33 @@ void recorder_add(struct recorder *recorder, struct record record)
             queued->record.texts[i] = allocate_text("%s", record.texts[i]);
             queued->weight += strlen(record.texts[i]);
         }
-    /* Checkpoints are large and can be done without. What says which builds exist cannot. */
-    size_t most_bytes =
-        record.kind == RECORD_CHECKPOINT ? MOST_QUEUED_BYTES / 2 : MOST_QUEUED_BYTES;
-    if (record.kind != RECORD_CHECKPOINT && record.kind != RECORD_TAPE &&
-        record.kind != RECORD_EVENT)
-        most_bytes *= 2;
+    /* What says which builds exist is the last to be given up. */
+    bool is_plentiful = record.kind == RECORD_TAPE || record.kind == RECORD_EVENT;
+    size_t most_bytes = is_plentiful ? MOST_QUEUED_BYTES : 2 * MOST_QUEUED_BYTES;
+    size_t *queued_bytes = &recorder->queued_bytes[budget_of(&record)];
 
     pthread_mutex_lock(&recorder->lock);
-    bool fits = recorder->queued_bytes + queued->weight <= most_bytes;
+    bool fits = record.kind == RECORD_CHECKPOINT || *queued_bytes + queued->weight <= most_bytes;
     if (fits) {
         *recorder->queue_end = queued;
         recorder->queue_end = &queued->next;
-        recorder->queued_bytes += queued->weight;
+        *queued_bytes += queued->weight;
     }
-    recorder->health.dropped_records += !fits && record.kind != RECORD_CHECKPOINT;
+    recorder->health.dropped_records += !fits;
     if (recorder->is_idle)
         pthread_cond_signal(&recorder->wake);
     recorder->is_idle = false;
     pthread_mutex_unlock(&recorder->lock);
     if (!fits)
         free_record(queued);
+}
+
+bool recorder_has_room_for_checkpoint(struct recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->lock);
+    bool has_room = recorder->queued_bytes[BUDGET_CHECKPOINTS] < MOST_QUEUED_BYTES / 2;
+    pthread_mutex_unlock(&recorder->lock);
+    return has_room;
 }
 
 void recorder_retain(struct recorder *recorder, struct retention retention)

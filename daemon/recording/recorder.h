@@ -50,6 +50,10 @@ struct recorder *recorder_create(const char *folder, struct error *err);
 bool recorder_destroy(struct recorder *recorder, struct error *err);
 
 void recorder_add(struct recorder *recorder, struct record record);
+
+/* A checkpoint is never dropped, so ask before making one that can wait. */
+bool recorder_has_room_for_checkpoint(struct recorder *recorder);
+
 void recorder_retain(struct recorder *recorder, struct retention retention);
 struct recorder_health recorder_health(struct recorder *recorder);
 

@@ -2,7 +2,6 @@
 
 #include <zstd.h>
 
-#include "proto/base/log.h"
 #include "proto/base/memory.h"
 
 /* ?1 is the build, ?2 the time, ?3 the bytes, ?4 to ?7 the numbers, and ?8 to ?11 the texts. */
@@ -33,7 +32,7 @@ static const char *const sql[RECORD_KINDS][STATEMENTS_PER_RECORD] = {
 
 bool writer_open(struct writer *writer, const char *folder, struct error *err)
 {
-    *writer = (struct writer){database_open(folder, true, err)};
+    *writer = (struct writer){database_open(folder, DATABASE_TO_WRITE, err)};
     bool ok = writer->database != NULL;
     for (int kind = 0; ok && kind < RECORD_KINDS; kind++)
         for (int i = 0; ok && i < STATEMENTS_PER_RECORD && sql[kind][i]; i++)
@@ -118,32 +117,4 @@ uint64_t writer_bytes(const struct writer *writer)
     return (uint64_t)database_number(writer->database,
                                      "SELECT (page_count - freelist_count) * page_size FROM "
                                      "pragma_page_count, pragma_freelist_count, pragma_page_size");
-}
-
-bool writer_trim(struct writer *writer, struct retention retention, double unix_time)
-{
-    struct error unused;
-    sqlite3_stmt *oldest = database_query(
-        writer->database, "SELECT id, updated FROM builds WHERE finished ORDER BY id LIMIT 1", 0,
-        &unused);
-    bool is_due = sqlite3_step(oldest) == SQLITE_ROW &&
-                  (unix_time - sqlite3_column_double(oldest, 1) > retention.days * 86400 ||
-                   (double)writer_bytes(writer) > retention.megabytes * 1e6);
-    long long id = is_due ? sqlite3_column_int64(oldest, 0) : 0;
-    sqlite3_finalize(oldest);
-    if (!is_due)
-        return false;
-    char *statements =
-        allocate_text("BEGIN; DELETE FROM tapes WHERE build = %lld;"
-                      "DELETE FROM events WHERE build = %lld OR (build IS NULL AND time < (SELECT "
-                      "started FROM builds WHERE id = %lld));"
-                      "DELETE FROM builds WHERE id = %lld; COMMIT; PRAGMA incremental_vacuum",
-                      id, id, id, id);
-    bool ok = writer_run(writer, statements, &unused);
-    if (ok)
-        log_line(LOG_INFO, "deleted build %lld, as the retention asks", id);
-    else
-        writer_run(writer, "ROLLBACK", &unused);
-    free(statements);
-    return ok;
 }

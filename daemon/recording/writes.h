@@ -21,7 +21,4 @@ bool writer_store(struct writer *writer, const struct record *record, double uni
 /* Whether the file is still where it was opened. SQLite would go on writing to a deleted one. */
 bool writer_check_file(const struct writer *writer, struct error *err);
 
-/* Removes the oldest finished build, if the retention asks for that. Returns whether it did. */
-bool writer_trim(struct writer *writer, struct retention retention, double unix_time);
-
 uint64_t writer_bytes(const struct writer *writer);

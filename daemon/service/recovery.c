@@ -7,6 +7,9 @@
 #include "proto/base/clock.h"
 #include "proto/wire/packed_path.h"
 
+/* systemd ends a start that is silent for too long. */
+enum { ENTRIES_PER_NOTICE = 2000 };
+
 /* Without its path a machine only looks less far ahead, so a damaged one is left empty. */
 static struct path recorded_path(sqlite3 *database, const char *sql, const char *machine)
 {
@@ -89,14 +92,19 @@ static bool recover_build(struct roster *roster, struct station *station, sqlite
     int64_t first = restore_checkpoint(station, database, &setup, json_text_at(row, "name"));
     path_release(&setup.path);
     station->build_serial = machine->build_serial;
+    station->checkpoint_t_s = machine->now.latest.input[T_S];
     enum read_result result =
-        playback_begin(&playback, database, station->build_id, first, err) ? READ_ONE : READ_FAILED;
-    while (result == READ_ONE && (result = playback_next(&playback, &entry, err)) == READ_ONE)
-        if (!entry.is_setpoint && !machine_take_again(machine, &entry.telemetry, host_s, err))
+        playback_begin(&playback, database, row, first, err) ? READ_ONE : READ_FAILED;
+    for (long count = 0; result == READ_ONE; count++) {
+        if (count % ENTRIES_PER_NOTICE == 0)
+            sd_notify(0, "EXTEND_TIMEOUT_USEC=120000000");
+        result = playback_next(&playback, &entry, err);
+        if (result == READ_ONE && !entry.is_setpoint &&
+            !machine_take_again(machine, &entry.telemetry, host_s, err))
             result = READ_FAILED;
+    }
     station->active_host_s = host_s - greater(unix_now_s() - json_number_at(row, "updated"), 0);
     station->taped_samples = (uint64_t)playback.next_sample;
-    station->checkpoint_t_s = machine->now.latest.input[T_S];
     playback_release(&playback);
     machine_note_recovery(machine, host_s);
     return result == READ_END;
@@ -113,8 +121,9 @@ static json_t *rows_of(sqlite3 *database, const char *sql)
 
 static void recover_builds(struct roster *roster, sqlite3 *database, double host_s)
 {
-    json_t *builds = rows_of(database, "SELECT id, machine, name, model, job, updated FROM builds "
-                                       "WHERE NOT finished ORDER BY id DESC");
+    json_t *builds = rows_of(
+        database, "SELECT id, machine, name, model, job, updated, " LAST_TAPE_COLUMN " FROM builds "
+                  "WHERE NOT finished ORDER BY id DESC");
     size_t index = 0;
     const json_t *row = NULL;
     json_array_foreach (builds, index, row) {
@@ -123,12 +132,13 @@ static void recover_builds(struct roster *roster, sqlite3 *database, double host
         struct station *station = roster_include(roster, json_text_at(row, "machine"), host_s);
         bool ok = !station->build_id;
         if (ok) {
-            sd_notify(0, "EXTEND_TIMEOUT_USEC=120000000");
             station->build_id = id;
             bool was_armed = station->machine->was_armed;
             station->machine->was_armed = false;
             station->is_recovering = true;
             ok = recover_build(roster, station, database, row, host_s, &err);
+            if (was_armed) /* its checkpoint may be from before that */
+                panel_clear(&station->machine->panel, ALARM_DISARMED);
             station->is_recovering = false;
             station->machine->was_armed = was_armed;
             if (!ok) {
@@ -137,6 +147,7 @@ static void recover_builds(struct roster *roster, sqlite3 *database, double host
             }
         }
         if (ok) {
+            station_note_settings(station);
             log_line(LOG_INFO, "%s continues build %lld after %llu samples", station->machine->name,
                      (long long)id, (unsigned long long)station->taped_samples);
         } else {
@@ -147,10 +158,21 @@ static void recover_builds(struct roster *roster, sqlite3 *database, double host
     json_decref(builds);
 }
 
+static sqlite3 *open_past(const char *folder)
+{
+    struct error err;
+    if (!database_exists(folder))
+        return NULL;
+    sqlite3 *database = database_open(folder, DATABASE_TO_READ, &err);
+    if (!database && !(database = database_open(folder, DATABASE_TO_READ_ALONE, &err)))
+        log_line(LOG_ERR, "no build continues, and nothing that ctl set applies: %s", err.text);
+    return database;
+}
+
 void recover_machines(struct roster *roster, double host_s)
 {
     struct error err;
-    sqlite3 *database = database_open(roster->config->daemon.state_dir, false, &err);
+    sqlite3 *database = open_past(roster->config->daemon.state_dir);
     if (!database)
         return;
     json_t *machines = rows_of(

@@ -190,6 +190,7 @@ bool roster_configure(struct roster *roster, const struct overrides *overrides,
         for (size_t i = 0; i < roster->count; i++) {
             reconfigure_station(roster, roster->stations[i]);
             station_note_settings(roster->stations[i]);
+            roster->stations[i]->has_unsaved_change = true;
         }
     }
     if (roster->facilities.worker)

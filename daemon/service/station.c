@@ -35,6 +35,7 @@ static void record_timed(struct station *station, const char *kind, json_t *body
 void station_record_command(struct station *station, json_t *command)
 {
     record_timed(station, "command", command);
+    station->has_unsaved_change = true;
 }
 
 void station_note_settings(struct station *station)
@@ -137,6 +138,8 @@ static void on_alert(struct station *station, const struct event *event)
         json_object_update_new(body,
                                json_pack("{sf sf sf}", "x_mm", at.x, "y_mm", at.y, "z_mm", at.z));
     record_json(station, "alert", body);
+    station->has_unsaved_change |=
+        strcmp(alert->name, station->machine->panel.alarms[ALARM_DISARMED].last.name) == 0;
     if (alert->state != ALERT_RAISED)
         return;
     station->facilities->totals.alerts++;
@@ -229,10 +232,11 @@ bool station_take(struct station *station, const struct telemetry *telemetry, do
 
 bool station_wants_checkpoint(const struct station *station, double host_s)
 {
+    double since_s = fabs(station->machine->now.latest.input[T_S] - station->checkpoint_t_s);
     return station->build_id &&
            host_s - station->checkpoint_host_s > shortest_checkpoint_period_s &&
-           fabs(station->machine->now.latest.input[T_S] - station->checkpoint_t_s) >
-               checkpoint_after_s;
+           (since_s > checkpoint_after_s || station->has_unsaved_change) &&
+           recorder_has_room_for_checkpoint(station->facilities->recorder);
 }
 
 void station_checkpoint(struct station *station, double host_s)
@@ -248,6 +252,7 @@ void station_checkpoint(struct station *station, double host_s)
                                                                 .size = state.size});
     station->checkpoint_t_s = station->machine->now.latest.input[T_S];
     station->checkpoint_host_s = host_s;
+    station->has_unsaved_change = false;
 }
 
 bool settings_with_assignments(struct machine_settings *settings, json_t *assignments,

@@ -35,6 +35,7 @@ struct station {
     double tape_first_t_s, tape_last_t_s;
     uint64_t taped_samples;
     double checkpoint_t_s, checkpoint_host_s, active_host_s;
+    bool has_unsaved_change;    /* that replaying its samples would not bring back */
     double debt_s, debt_host_s; /* of time spent on its costly samples */
 };
 

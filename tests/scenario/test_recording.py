@@ -6,12 +6,13 @@ import os
 import random
 import resource
 import sqlite3
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLES, IS_SANITIZED, OUTPUTS, Client, eventually, meltwin, rows
+from harness import BIN, EXAMPLES, IS_SANITIZED, OUTPUTS, Client, eventually, meltwin, rows
 from harness import run_track, track
 
 KILLS = int(os.environ.get("MELTWIN_KILLS", 8))
@@ -335,3 +336,111 @@ def test_a_later_schema_is_refused(daemon):
     with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database:
         database.execute("PRAGMA user_version = 99")
     assert "schema version 99" in daemon.builds(status=2).stderr
+
+
+def test_a_start_on_a_full_disk_still_recovers(daemon):
+    daemon.ctl("set", "m1", "depth_mm_target=1.2")
+    with Client(daemon) as client:
+        expected = run_track(client, "uninterrupted", range(51))
+        run_track(client, "m1", range(50))
+    daemon.stop()
+    daemon.log_file.unlink()
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    daemon.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, usual[1])))
+    status = daemon.status()
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, usual)
+    assert not status["recording"]
+    assert status["machines"]["m1"]["targets"] == {"depth_mm": 1.2}
+    with Client(daemon) as client:
+        assert numbers([client.ask("m1", track(50))]) == numbers(expected[50:])
+    eventually(lambda: [build["samples"] for build in builds(daemon)] == [51])
+
+
+def test_a_part_with_a_wide_footprint_is_saved_at_a_stop(daemon, client):
+    places = [(20 * (25 - k if row % 2 else k), 8 * row) for row in range(36) for k in range(26)]
+    for seq, (x_mm, y_mm) in enumerate(places):
+        client.ask("m1", track(seq, t_s=seq / 9, x_mm=x_mm, y_mm=y_mm))
+    daemon.stop()
+    assert (len(places),) in query(daemon, "SELECT samples FROM checkpoints")
+
+
+def test_a_stalled_export_does_not_hold_the_daemons_log_back(daemon, client):
+    for tick in range(3000):
+        client.send("m1", track(tick, 0.0))
+    client.receive("prediction", "m1", seq=2999)
+    daemon.await_recording("m1")
+    words = ["builds", "--state-dir", daemon.state, "export", "last", "--machine", "m1"]
+    with subprocess.Popen([BIN / "meltwin", *words], stdout=subprocess.PIPE, text=True) as reader:
+        header = reader.stdout.readline()
+        client.ask("m1", track(3000, 0.0))
+        daemon.await_recording("m1")
+        with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database:
+            eventually(lambda: database.execute("PRAGMA wal_checkpoint(RESTART)").fetchone()[0] == 0)
+        assert len(rows(header + reader.stdout.read())) == 3000
+
+
+def test_retention_deletes_a_long_build_in_steps(daemon):
+    record_builds(daemon)
+    with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database, database:
+        oldest = builds(daemon)[0]["id"]
+        tapes = [(oldest, 2000, bytes(400))] * 5000
+        database.executemany("INSERT INTO tapes VALUES (NULL, ?, ?, ?)", tapes)
+    size = (daemon.state / "meltwin.db").stat().st_size
+    Path("meltwind.conf").write_text(f"[daemon]\nretention_mb = {size / 2e6}\n")
+    daemon.start("--config", "meltwind.conf")
+    eventually(lambda: "deleted build" in daemon.log())
+    assert [build["build"] for build in builds(daemon)] == ["b1", "b2", "b3", "b4", "b5"]
+    assert not query(daemon, f"SELECT id FROM tapes WHERE build = {oldest}")
+
+
+def test_a_build_that_is_half_deleted_is_hidden_and_then_removed(daemon):
+    record_builds(daemon)
+    with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database, database:
+        database.execute("UPDATE builds SET finished = 2 WHERE name = 'b0'")
+    assert "no recorded build" in daemon.builds("export", "b0", status=2).stderr
+    daemon.start()
+    eventually(lambda: not query(daemon, "SELECT id FROM builds WHERE name = 'b0'"))
+
+
+def test_a_sensor_declared_anew_while_stopped_is_calibrated_anew(unstarted):
+    def start(gain):
+        keys = {"gain": gain, "offset": 0, "delay_s": 0, "valid": "0.1 10"}
+        lines = [f"width_mm_{key} = {value}" for key, value in keys.items()]
+        Path("meltwind.conf").write_text("\n".join(["[machine]", *lines]))
+        return unstarted.start("--config", "meltwind.conf")
+
+    def calibration():
+        return unstarted.status("m1")["machines"]["m1"]["calibration"]
+
+    chance = random.Random(1)
+    with Client(start(1)) as client:
+        for tick, truth in enumerate(run_track(client, "truth", range(400))):
+            reading = chance.gauss(1.05 * truth["width_mm"], 0.01)
+            client.ask("m1", track(tick, measured_width_mm=reading))
+    learned = calibration()
+    assert learned["absorptivity"] > 0.605
+    unstarted.stop()
+    start(1)
+    assert calibration() == learned
+    unstarted.stop()
+    start(1.05)
+    assert calibration()["absorptivity"] == 0.6
+
+
+def test_a_restart_keeps_the_alert_that_says_why_a_machine_was_disarmed(daemon, client):
+    daemon.ctl("target", "m1", "depth_mm=1.2")
+    daemon.ctl("arm", "m1")
+    run_track(client, "m1", range(500, 502))
+    client.receive("alert", "m1", name="disarmed")
+    before = daemon.status("m1")["machines"]["m1"]["alerts"]
+    daemon.stop()
+    assert daemon.start().status("m1")["machines"]["m1"]["alerts"] == before
+
+
+def test_an_alert_after_a_restart_has_the_builds_time_and_place(daemon, client):
+    run_track(client, "m1", range(500, 502))
+    daemon.stop()
+    with Client(daemon.start()) as again:
+        again.send("m1", track(502, x_mm=1e6))
+        alert = again.receive("alert", "m1", name="telemetry_refused")
+    assert alert["t_s"] == 5.01 and "at x 25." in alert["text"]
