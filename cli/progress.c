@@ -1,5 +1,6 @@
 #include "cli/progress.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -9,14 +10,15 @@ static const double terminal_period_s = 0.25, log_period_s = 30;
 
 struct progress progress_begin(const char *what)
 {
-    double now_s = host_now_s();
-    return (struct progress){what, now_s, now_s, isatty(STDERR_FILENO), false};
+    return (struct progress){what, NAN, NAN, isatty(STDERR_FILENO), false};
 }
 
 void progress_show(void *context, double done, double total)
 {
     struct progress *progress = context;
     double period_s = progress->is_on_terminal ? terminal_period_s : log_period_s;
+    if (isnan(progress->started_s)) /* the time that setting up took says nothing of the pace */
+        progress->started_s = progress->shown_s = host_now_s();
     if (done <= 0 || host_now_s() < progress->shown_s + period_s)
         return;
     progress->shown_s = host_now_s();

@@ -75,8 +75,9 @@ bool score_runs(const struct model *model, const struct job *job, char *const *p
         }
     }
     free(scoring.runs);
-    return ok && (scored > 0 || refuse(err, "there is nothing to score: no row has a true output "
-                                            "after the laser has been lit for 0.3 s"));
+    return ok && (scored > 0 ||
+                  refuse(err, "there is nothing to score: once the laser has been lit for 0.3 s, "
+                              "no row has a true value of an output that the model predicts"));
 }
 
 static json_t *number(double value)

@@ -13,8 +13,11 @@ enum { TICKS_TO_BE_OUT_OF_RANGE = 5 };
 /* Of a setting's own value, and of the span of any other feature. */
 static const double range_tolerance = 0.03;
 
-/* At rest, how far the coarse field's peak can be off, as a share of its rise over the ambient. */
-static const double resting_error = 0.04;
+/* How far the coarse field's peak can be off, as a share of its rise over the ambient. */
+static const double cooling_error = 0.3, resting_error = 0.04;
+
+/* A laser that is dark for longer than this is off, and not between pulses. */
+static const double longest_pulse_gap_s = 0.15;
 
 struct twin {
     const struct model *model;
@@ -123,16 +126,36 @@ static enum quality quality_of(const struct twin *twin, const struct tick *tick)
     return QUALITY_GOOD;
 }
 
+/* A network that learned from lit ticks alone would keep a pool for ever. */
+static void hold_to_cooling_field(const struct twin *twin, const struct observation *seen,
+                                  double *output)
+{
+    if (!twin->observer.field || seen->features[FEATURE_DARK_S] <= longest_pulse_gap_s)
+        return;
+    const float *field = &seen->features[FEATURE_FIELD_OUTPUTS];
+    double slack_c = cooling_error * fabs(field[PEAK_TEMP_C] - twin->job.surroundings.temp_c);
+    bool has_frozen = field[PEAK_TEMP_C] + slack_c < twin->job.material.melt_c;
+    if (!isnan(output[PEAK_TEMP_C]))
+        output[PEAK_TEMP_C] =
+            clamp(output[PEAK_TEMP_C], field[PEAK_TEMP_C] - slack_c, field[PEAK_TEMP_C] + slack_c);
+    for (int i = LENGTH_MM; has_frozen && i < POOL_OUTPUTS; i++)
+        output[i] = isnan(output[i]) ? NAN : 0;
+}
+
 static void step_once(struct twin *twin, const struct observation *seen, double *output,
                       double *half_width)
 {
-    bool is_known =
-        seen->tick.stroke.power_w == 0 || (features_are_known(twin->model, seen->features) &&
-                                           !is_buried(&twin->observer, &seen->tick));
-    twin->ticks_out_of_range =
-        is_known ? 0 : (int)lesser(twin->ticks_out_of_range + 1, TICKS_PER_S);
+    if (seen->tick.stroke.power_w > 0) {
+        bool is_known = features_are_known(twin->model, seen->features) &&
+                        !is_buried(&twin->observer, &seen->tick);
+        twin->ticks_out_of_range =
+            is_known ? 0 : (int)lesser(twin->ticks_out_of_range + 1, TICKS_PER_S);
+    } else if (seen->features[FEATURE_DARK_S] > longest_pulse_gap_s) {
+        twin->ticks_out_of_range = 0;
+    }
     if (!seen->is_resting) {
         model_step(twin->model, twin->state, seen->features, output, half_width);
+        hold_to_cooling_field(twin, seen, output);
         return;
     }
     memset(twin->state, 0, state_bytes(twin));

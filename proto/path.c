@@ -5,6 +5,9 @@
 /* A waypoint this close to a tick is on it. */
 static const double tolerance_s = 1e-6;
 
+/* A laser that switches three times within this time is pulsing. */
+static const double longest_pulse_s = 0.1;
+
 struct path path_copy(const struct path *path)
 {
     struct path copy = *path;
@@ -109,6 +112,47 @@ bool path_next_stroke(struct path_cursor *cursor, double until_s, struct stroke 
     return true;
 }
 
+static bool is_switch(const struct waypoint *point)
+{
+    return point->power_w > 2 * point[-1].power_w || point[-1].power_w > 2 * point->power_w;
+}
+
+static bool pulses_within_tick(const struct path_cursor *cursor)
+{
+    const struct waypoint *end = cursor->path->points + cursor->path->count;
+    double until_s = cursor->t_s + TICK_S - tolerance_s;
+    int switches = 0;
+    for (const struct waypoint *point = &cursor->path->points[cursor->point + 1];
+         point < end && point->t_s < until_s && switches < 3; point++)
+        if (is_switch(point) && switches++ == 0)
+            until_s = point->t_s + longest_pulse_s;
+    return switches == 3;
+}
+
+struct coming_power {
+    double mean_w, highest_w;
+};
+
+static struct coming_power power_over_tick(struct path_cursor cursor)
+{
+    double until_s = cursor.t_s + TICK_S;
+    double energy_j = 0;
+    double highest_w = 0;
+    for (struct stroke stroke; path_next_stroke(&cursor, until_s, &stroke);) {
+        energy_j += stroke.power_w * stroke.duration_s;
+        highest_w = greater(highest_w, stroke.power_w);
+    }
+    return (struct coming_power){energy_j / TICK_S, highest_w};
+}
+
+double path_duty(const struct path_cursor *cursor)
+{
+    if (path_is_at_end(cursor) || !pulses_within_tick(cursor))
+        return 1;
+    struct coming_power power = power_over_tick(*cursor);
+    return power.mean_w > 0 ? power.mean_w / power.highest_w : 1;
+}
+
 struct sample path_sample(const struct path_cursor *cursor)
 {
     double t_s = cursor->path->start_s + cursor->t_s;
@@ -116,6 +160,7 @@ struct sample path_sample(const struct path_cursor *cursor)
     if (path_is_at_end(cursor))
         return sample_at(t_s, at, 0, 0);
     const struct waypoint *from = &cursor->path->points[cursor->point];
-    return sample_at(t_s, at, from->power_w,
+    return sample_at(t_s, at,
+                     pulses_within_tick(cursor) ? power_over_tick(*cursor).mean_w : from->power_w,
                      vec3_distance(from->at, from[1].at) / (from[1].t_s - from->t_s));
 }

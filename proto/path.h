@@ -53,5 +53,9 @@ static inline double tick_time_s(long tick)
     return (double)tick / TICKS_PER_S;
 }
 
-/* What the machine would report at the cursor. */
+/* What the machine would report at the cursor. Pulses that fall between ticks are reported by their
+ * mean over the coming tick, since the ticks might meet only their tops. */
 struct sample path_sample(const struct path_cursor *cursor);
+
+/* That mean over the height of those pulses; 1 if there are none. */
+double path_duty(const struct path_cursor *cursor);

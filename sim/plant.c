@@ -92,8 +92,8 @@ static void drive(struct plant *plant, struct sample *sample)
         *power_w += clamp(programmed_w - *power_w, -most_w, most_w);
     else if (plant->settings.obeys_speed && speed_mm_s > 0 && input[SPEED_MM_S] > 0)
         drive->pace = speed_mm_s / input[SPEED_MM_S];
-    input[POWER_W] = drive->power_w =
-        round_to_decimals(*power_w, input_quantities[POWER_W].decimals);
+    input[POWER_W] = round_to_decimals(*power_w, input_quantities[POWER_W].decimals);
+    drive->power_w = input[POWER_W] / path_duty(&plant->simulation.cursor);
     input[SPEED_MM_S] *= drive->pace;
 }
 

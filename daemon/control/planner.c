@@ -82,6 +82,19 @@ static bool plan_ticks(struct planner *planner, struct path *planned, struct sho
     return true;
 }
 
+/* A few short tracks look like pulses too, and do no harm. */
+static bool check_steady(const struct path *path, struct error *err)
+{
+    double pulsed_s = 0;
+    struct path_cursor cursor = {path};
+    for (long tick = 0; tick < path_tick_count(path); tick++) {
+        path_skip_to(&cursor, tick_time_s(tick));
+        pulsed_s += path_duty(&cursor) < 1 ? TICK_S : 0;
+    }
+    return pulsed_s <= path_summarise(path).on_time_s / 10 ||
+           refuse(err, "the toolpath pulses the laser; plan it with the mean power instead");
+}
+
 bool plan_power(const struct planning *planning, struct path *planned, struct shortfall *shortfall,
                 struct error *err)
 {
@@ -98,7 +111,7 @@ bool plan_power(const struct planning *planning, struct path *planned, struct sh
     planner.situation =
         (struct situation){planner.twin, twin_create(planning->model, planning->job)};
     bool ok = governor_check(&planner.settings, planning->model, err) &&
-              plan_ticks(&planner, planned, shortfall, err);
+              check_steady(planning->path, err) && plan_ticks(&planner, planned, shortfall, err);
     twin_destroy(planner.twin);
     twin_destroy(planner.situation.scratch);
     return ok;

@@ -13,7 +13,8 @@ bool playback_begin(struct playback *playback, sqlite3 *database, const json_t *
     playback->next_tape =
         database_query(database,
                        "SELECT id, first_sample, entries FROM tapes WHERE build = ?1 AND +id <= ?2 "
-                       "AND (first_sample, id) > (?3, ?4) ORDER BY first_sample, id LIMIT 1",
+                       "AND typeof(first_sample) = 'integer' AND (first_sample, id) > (?3, ?4) "
+                       "ORDER BY first_sample, id LIMIT 1",
                        playback->build, err);
     sqlite3_bind_int64(playback->next_tape, 2,
                        json_integer_value(json_object_get(build, "last_tape")));
@@ -41,10 +42,14 @@ static bool check_still_whole(sqlite3 *database, int64_t build, struct error *er
 {
     sqlite3_stmt *statement =
         database_query(database, "SELECT 1 FROM builds WHERE id = ?1 AND " IS_WHOLE, build, err);
-    bool is_whole = sqlite3_step(statement) == SQLITE_ROW;
+    int result = sqlite3_step(statement);
+    if (result == SQLITE_DONE)
+        error_set(err, false, "the retention deleted build %lld while it was being read",
+                  (long long)build);
+    else if (result != SQLITE_ROW)
+        database_fault(database, err);
     sqlite3_finalize(statement);
-    return is_whole ||
-           fail(err, "the retention deleted build %lld while it was being read", (long long)build);
+    return result == SQLITE_ROW;
 }
 
 static enum read_result read_tape(struct playback *playback, struct error *err)

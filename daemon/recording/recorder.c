@@ -78,7 +78,7 @@ static bool open_database(struct recorder *recorder, struct error *err)
 }
 
 /* Records that cannot be written are kept, and written once the disk works again. */
-static bool write_all(struct recorder *recorder, size_t written_bytes[BUDGETS], struct error *err)
+static bool write_all(struct recorder *recorder, size_t freed_bytes[BUDGETS], struct error *err)
 {
     struct writer *writer = &recorder->writer;
     if (!recorder->unwritten)
@@ -92,11 +92,42 @@ static bool write_all(struct recorder *recorder, size_t written_bytes[BUDGETS], 
     }
     for (struct queued *next = NULL; recorder->unwritten; recorder->unwritten = next) {
         next = recorder->unwritten->next;
-        written_bytes[budget_of(&recorder->unwritten->record)] += recorder->unwritten->weight;
+        freed_bytes[budget_of(&recorder->unwritten->record)] += recorder->unwritten->weight;
         free_record(recorder->unwritten);
     }
     recorder->unwritten_end = &recorder->unwritten;
     return true;
+}
+
+/* Returns whether there were any. */
+static bool drop_checkpoints(struct recorder *recorder, size_t *dropped_bytes)
+{
+    struct queued **link = &recorder->unwritten;
+    while (*link) {
+        struct queued *queued = *link;
+        if (queued->record.kind == RECORD_CHECKPOINT) {
+            *link = queued->next;
+            *dropped_bytes += queued->weight;
+            free_record(queued);
+        } else {
+            link = &queued->next;
+        }
+    }
+    recorder->unwritten_end = link;
+    return *dropped_bytes > 0;
+}
+
+/* A disk that has no room for a checkpoint may have it for the samples. */
+static bool write_what_fits(struct recorder *recorder, size_t freed_bytes[BUDGETS],
+                            struct error *err)
+{
+    do {
+        *err = (struct error){0};
+        if (open_database(recorder, err) && write_all(recorder, freed_bytes, err))
+            return true;
+    } while (!freed_bytes[BUDGET_CHECKPOINTS] &&
+             drop_checkpoints(recorder, &freed_bytes[BUDGET_CHECKPOINTS]));
+    return false;
 }
 
 static bool check_space(const char *folder, struct error *err)
@@ -136,9 +167,8 @@ static void *write_until_stopped(void *argument)
         pthread_mutex_unlock(&recorder->lock);
 
         struct error trouble = {0};
-        size_t written_bytes[BUDGETS] = {0};
-        bool works =
-            open_database(recorder, &trouble) && write_all(recorder, written_bytes, &trouble);
+        size_t freed_bytes[BUDGETS] = {0};
+        bool works = write_what_fits(recorder, freed_bytes, &trouble);
         struct error why_not = {0};
         enum trim_result trimming =
             works || open_database(recorder, &why_not)
@@ -152,7 +182,7 @@ static void *write_until_stopped(void *argument)
 
         pthread_mutex_lock(&recorder->lock);
         for (int i = 0; i < BUDGETS; i++)
-            recorder->queued_bytes[i] -= written_bytes[i];
+            recorder->queued_bytes[i] -= freed_bytes[i];
         recorder->health.trouble = trouble;
         recorder->health.database_bytes = database_bytes;
         recorder->is_idle = works && was_idle && !recorder->queue;

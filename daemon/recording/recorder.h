@@ -51,7 +51,7 @@ bool recorder_destroy(struct recorder *recorder, struct error *err);
 
 void recorder_add(struct recorder *recorder, struct record record);
 
-/* A checkpoint is never dropped, so ask before making one that can wait. */
+/* The queue takes a checkpoint of any size, so ask before making one that can wait. */
 bool recorder_has_room_for_checkpoint(struct recorder *recorder);
 
 void recorder_retain(struct recorder *recorder, struct retention retention);

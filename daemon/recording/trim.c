@@ -9,13 +9,11 @@ enum { TAPES_PER_STEP = 64 };
 static long long due_build(const struct writer *writer, struct retention retention,
                            double unix_time)
 {
-    sqlite3_stmt *oldest = database_query(writer->database,
-                                          "SELECT id, updated, " IS_WHOLE
-                                          " FROM builds WHERE finished ORDER BY id LIMIT 1",
-                                          0, &(struct error){0});
+    sqlite3_stmt *oldest = database_query(
+        writer->database, "SELECT id, updated FROM builds WHERE finished ORDER BY id LIMIT 1", 0,
+        &(struct error){0});
     bool is_due = sqlite3_step(oldest) == SQLITE_ROW &&
-                  (!sqlite3_column_int(oldest, 2) ||
-                   unix_time - sqlite3_column_double(oldest, 1) > retention.days * 86400 ||
+                  (unix_time - sqlite3_column_double(oldest, 1) > retention.days * 86400 ||
                    (double)writer_bytes(writer) > retention.megabytes * 1e6);
     long long id = is_due ? sqlite3_column_int64(oldest, 0) : 0;
     sqlite3_finalize(oldest);
@@ -32,7 +30,8 @@ static bool run_and_free(struct writer *writer, char *statements, struct error *
 enum trim_result trim_oldest(struct writer *writer, struct retention retention, double unix_time,
                              struct error *err)
 {
-    long long id = due_build(writer, retention, unix_time);
+    long long id = writer->half_deleted_build ? writer->half_deleted_build
+                                              : due_build(writer, retention, unix_time);
     if (!id)
         return TRIM_NEEDLESS;
     bool ok = run_and_free(
@@ -57,6 +56,7 @@ enum trim_result trim_oldest(struct writer *writer, struct retention retention, 
         error_prefix(err, "the retention cannot delete build %lld", id);
         return TRIM_FAILED;
     }
+    writer->half_deleted_build = is_last ? 0 : id;
     if (is_last) {
         writer_run(writer, "PRAGMA incremental_vacuum", &(struct error){0});
         log_line(LOG_INFO, "deleted build %lld, as the retention asks", id);

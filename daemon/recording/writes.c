@@ -38,7 +38,10 @@ bool writer_open(struct writer *writer, const char *folder, struct error *err)
         for (int i = 0; ok && i < STATEMENTS_PER_RECORD && sql[kind][i]; i++)
             ok = (writer->statements[kind][i] =
                       database_query(writer->database, sql[kind][i], 0, err));
-    if (!ok)
+    if (ok)
+        writer->half_deleted_build =
+            database_number(writer->database, "SELECT id FROM builds WHERE NOT " IS_WHOLE);
+    else
         writer_close(writer);
     return ok;
 }

@@ -8,6 +8,7 @@ enum { STATEMENTS_PER_RECORD = 3 };
 
 struct writer {
     sqlite3 *database;
+    long long half_deleted_build; /* or 0 */
     sqlite3_stmt *statements[RECORD_KINDS][STATEMENTS_PER_RECORD];
 };
 

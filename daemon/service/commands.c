@@ -46,8 +46,6 @@ static bool assign(const struct request *request, const char *key_suffix, struct
         json_object_update(station->assignments, assignments);
         station_record_settings(station);
         station_note_settings(station);
-        if (recorder_has_room_for_checkpoint(station->facilities->recorder))
-            station_checkpoint(station, request->host_s);
         machine_consider_search(request->machine);
     }
     json_decref(assignments);

@@ -64,9 +64,11 @@ static int64_t restore_checkpoint(struct station *station, sqlite3 *database,
     struct error err;
     void *state = recorded_checkpoint(database, station->build_id, &samples, &size);
     machine_resume_build(station->machine, name, setup);
+    struct panel panel = station->machine->panel;
     if (state && !checkpoint_restore(station->machine, state, size, &err)) {
         log_line(LOG_WARNING, "%s: %s; its state will be made again from its samples",
                  station->machine->name, err.text);
+        station->machine->panel = panel;
         machine_resume_build(station->machine, name, setup);
         samples = 0;
     }
@@ -164,7 +166,9 @@ static sqlite3 *open_past(const char *folder)
     if (!database_exists(folder))
         return NULL;
     sqlite3 *database = database_open(folder, DATABASE_TO_READ, &err);
-    if (!database && !(database = database_open(folder, DATABASE_TO_READ_ALONE, &err)))
+    if (!database)
+        database = database_open(folder, DATABASE_TO_READ_ALONE, &err);
+    if (!database)
         log_line(LOG_ERR, "no build continues, and nothing that ctl set applies: %s", err.text);
     return database;
 }

@@ -11,6 +11,9 @@ static const double most_fine_cells = 3e7;
 /* A pool is followed this many beam half-widths from the beam. */
 static const double longest_pool = 40;
 
+/* The share of the solidus's enthalpy from which metal begins to count towards the pool's bulk. */
+static const double nearly_molten = 0.85;
+
 /* A coarse level steps at least this often, since its surface loss is held through a step. */
 static const double longest_lag_s = 1;
 
@@ -61,6 +64,9 @@ struct field *field_create(const struct job *job, struct resolution resolution, 
         curve_at(&field->stepper.laws.potential, (float)enthalpy_at(job, job->material.melt_c));
     if (!isnan(job->substrate.preheat_c))
         field->first_enthalpy = (float)enthalpy_at(job, job->substrate.preheat_c);
+    field->melting_enthalpy =
+        (struct range){nearly_molten * enthalpy_at(job, job->material.solidus_c),
+                       enthalpy_at(job, job->material.liquidus_c)};
     field->longest_step_s = longest_step_s(field);
     field->now.dark_s = INFINITY;
     field->now.trail = trail_with_spacing(job->beam.half_width_mm / 2 / element_mm);

@@ -2,6 +2,7 @@
  * memory of the part. docs/simulation.md describes the method. */
 #pragma once
 
+#include "models/heat/bulk.h"
 #include "models/heat/relief.h"
 #include "proto/base/crew.h"
 #include "proto/files/job.h"
@@ -89,8 +90,15 @@ struct pool_floor {
 
 struct pool_floor field_pool_floor(const struct field *field);
 
+/* In elements. */
+struct bulk field_pool_bulk(const struct field *field);
+
 /* For a field that keeps a relief. */
 void field_lack(const struct field *field, struct lack strips[LACK_STRIPS]);
+
+/* The width that rounding took from the substrate's edges, each fading out over `reach_mm` from the
+ * beam. */
+double field_plate_lack_mm(const struct field *field, double reach_mm);
 
 /* The angle between the last `length_mm` of the lit path and the stretch before that. */
 double field_bend_rad(const struct field *field, double length_mm);

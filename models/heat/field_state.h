@@ -12,6 +12,7 @@ struct field {
     struct resolution resolution;
     struct stepper stepper;
     float first_enthalpy;
+    struct range melting_enthalpy;
     double longest_step_s; /* of the finest level, between exchanges with the next */
     struct source source;
     struct pool_finder finder;

@@ -2,10 +2,16 @@
 #include "models/heat/field_state.h"
 
 #include "models/heat/laws.h"
+#include "proto/base/text.h"
 
 static float temp_of(const struct field *field, float enthalpy)
 {
     return curve_at(&field->stepper.laws.temp_c, enthalpy);
+}
+
+static struct vec3 field_origin_mm(const struct field *field)
+{
+    return vec3_sub(field->now.anchor_mm, vec3_scale(anchor_cells, field->resolution.element_mm));
 }
 
 void field_outputs(const struct field *field, double output[POOL_OUTPUTS])
@@ -56,6 +62,28 @@ void field_lack(const struct field *field, struct lack strips[LACK_STRIPS])
 {
     double radius = field->job.deposit.width_mm / 2 / field->resolution.element_mm;
     relief_lack(&field->relief, &field->solid, &field->now.trail, radius, strips);
+}
+
+double field_plate_lack_mm(const struct field *field, double reach_mm)
+{
+    double element_mm = field->resolution.element_mm;
+    struct vec3 origin_mm = field_origin_mm(field);
+    struct vec3 beam_mm = vec3_scale(field->now.trail.beam, element_mm);
+    const double origin[] = {origin_mm.x, origin_mm.y};
+    const double beam[] = {beam_mm.x, beam_mm.y};
+    const struct range edges[] = {field->job.substrate.x_mm, field->job.substrate.y_mm};
+    double height_mm = beam_mm.z - anchor_cells.z * element_mm;
+    double lack_mm = 0;
+    for (int axis = AXIS_X; axis <= AXIS_Y; axis++)
+        for (int side = 0; side < 2; side++) {
+            double edge = (side ? edges[axis].high : edges[axis].low) - origin[axis];
+            int column = (side ? field->solid.plate.high : field->solid.plate.low)[axis];
+            double weight = 1 - (square(edge - beam[axis]) + square(height_mm)) / square(reach_mm);
+            if (weight > 0)
+                lack_mm += square(weight) * (side ? 1 : -1) *
+                           round_to_decimals(edge - column * element_mm / COLUMNS_PER_CELL, 6);
+        }
+    return lack_mm;
 }
 
 double field_bend_rad(const struct field *field, double length_mm)
@@ -124,6 +152,12 @@ struct pool_floor field_pool_floor(const struct field *field)
     };
 }
 
+struct bulk field_pool_bulk(const struct field *field)
+{
+    return bulk_measure(&field->nest.levels[0], field->now.pool.cells, &field->now.trail,
+                        field->melting_enthalpy);
+}
+
 double field_drop_mm(const struct field *field, struct vec3 from_beam_mm, double deepest_mm)
 {
     struct vec3 at = near_beam(field, from_beam_mm);
@@ -175,7 +209,7 @@ static struct field_cell describe(const struct field *field, const struct level 
         high[axis] = (cell.at[axis] + 1) * size + 2 * lesser(offset, 0);
     }
     double element_mm = field->resolution.element_mm;
-    struct vec3 origin_mm = vec3_sub(field->now.anchor_mm, vec3_scale(anchor_cells, element_mm));
+    struct vec3 origin_mm = field_origin_mm(field);
     return (struct field_cell){
         vec3_add(origin_mm, vec3_scale((struct vec3){low[0], low[1], low[2]}, element_mm)),
         vec3_add(origin_mm, vec3_scale((struct vec3){high[0], high[1], high[2]}, element_mm)),

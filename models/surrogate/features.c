@@ -32,6 +32,16 @@ static const char *const plain_names[FEATURE_PROBES] = {
     "floor_away_mm",
     "over_floor_c",
     "under_floor_c",
+    "bulk_size",
+    "bulk_superheat",
+    "bulk_ahead",
+    "bulk_below",
+    "bulk_along_spread",
+    "bulk_across_spread",
+    "bulk_down_spread",
+    "bulk_tilt",
+    "near_plate_lack_mm",
+    "far_plate_lack_mm",
     "lack_ahead",
     "lack_ahead_skew",
     "lack_ahead_spread",
@@ -95,6 +105,9 @@ static const double clear_drop = 0.3;
 /* In beam half-widths. The angle between two ticks' steps would mostly be the encoder's noise. */
 static const double near_bend = 0.5, far_bend = 2;
 
+/* In beam half-widths: an edge that the pool meets, and one that only the heat around it does. */
+static const double near_edge = 2.5, far_edge = 7;
+
 const char *feature_name(int feature)
 {
     return feature < FEATURE_PROBES ? plain_names[feature] : probes[feature - FEATURE_PROBES].name;
@@ -113,7 +126,7 @@ struct resolution feature_resolution(const struct job *job)
     double half_width_mm = job->beam.half_width_mm;
     return (struct resolution){.element_mm = half_width_mm,
                                .fine_radius_mm = probed_radius * half_width_mm,
-                               .margin_cells = 2,
+                               .margin_cells = 3,
                                .lead_cells = 4,
                                .adaptive = true,
                                .keeps_relief = true};
@@ -161,21 +174,8 @@ static float read_probes(const struct field *field, double half_width_mm, float 
     return (float)clamp(drop_to_left_mm / (clear_drop * half_width_mm), -1, 1);
 }
 
-void features_probe(const struct field *field, const struct job *job, float features[FEATURE_COUNT])
+static void read_floor(const struct field *field, float features[FEATURE_COUNT])
 {
-    double half_width_mm = job->beam.half_width_mm;
-    /* What has a side is taken towards the open side, so that a mirror image looks the same. */
-    float open_side = read_probes(field, half_width_mm, features + FEATURE_PROBES);
-
-    struct beam_pose pose = field_beam_pose(field);
-    features[FEATURE_MET_SHARE] = (float)pose.met_share;
-    features[FEATURE_OFF_NODE] = (float)pose.off_node;
-    features[FEATURE_NODE_ABOVE] = (float)pose.node_above;
-    features[FEATURE_POOL_AHEAD_MM] = (float)pose.pool_ahead_mm;
-    features[FEATURE_POOL_ASIDE_MM] = (float)pose.pool_left_mm * open_side;
-    features[FEATURE_NEAR_BEND_RAD] = (float)field_bend_rad(field, near_bend * half_width_mm);
-    features[FEATURE_FAR_BEND_RAD] = (float)field_bend_rad(field, far_bend * half_width_mm);
-
     /* The coarse pool's depth is off by an amount that repeats from one node to the next. */
     struct pool_floor floor = field_pool_floor(field);
     features[FEATURE_FLOOR_SINE] = sinf((float)(2 * M_PI * floor.node_above));
@@ -183,13 +183,51 @@ void features_probe(const struct field *field, const struct job *job, float feat
     features[FEATURE_FLOOR_AWAY_MM] = (float)floor.away_mm;
     features[FEATURE_OVER_FLOOR_C] = floor.over_c;
     features[FEATURE_UNDER_FLOOR_C] = floor.under_c;
+}
 
+static void read_bulk(const struct field *field, float features[FEATURE_COUNT])
+{
+    struct bulk bulk = field_pool_bulk(field);
+    features[FEATURE_BULK_SIZE] = (float)bulk.size;
+    features[FEATURE_BULK_SUPERHEAT] = (float)bulk.superheat;
+    features[FEATURE_BULK_AHEAD] = (float)bulk.ahead;
+    features[FEATURE_BULK_BELOW] = (float)bulk.below;
+    features[FEATURE_BULK_ALONG_SPREAD] = (float)bulk.along_spread;
+    features[FEATURE_BULK_ACROSS_SPREAD] = (float)bulk.across_spread;
+    features[FEATURE_BULK_DOWN_SPREAD] = (float)bulk.down_spread;
+    features[FEATURE_BULK_TILT] = (float)bulk.tilt;
+}
+
+static void read_lack(const struct field *field, float open_side, float *feature)
+{
     struct lack strips[LACK_STRIPS];
     field_lack(field, strips);
-    float *feature = features + FEATURE_LACK;
     for (const struct lack *strip = strips; strip < strips + LACK_STRIPS; strip++) {
         *feature++ = strip->amount;
         *feature++ = strip->skew * open_side;
         *feature++ = strip->spread;
     }
+}
+
+void features_probe(const struct field *field, const struct job *job, float features[FEATURE_COUNT])
+{
+    double half_width_mm = job->beam.half_width_mm;
+    /* What has a side is taken towards the open side, so that a mirror image looks the same. */
+    float open_side = read_probes(field, half_width_mm, features + FEATURE_PROBES);
+    read_floor(field, features);
+    read_bulk(field, features);
+    read_lack(field, open_side, features + FEATURE_LACK);
+
+    struct beam_pose pose = field_beam_pose(field);
+    features[FEATURE_MET_SHARE] = (float)pose.met_share;
+    features[FEATURE_OFF_NODE] = (float)pose.off_node;
+    features[FEATURE_NODE_ABOVE] = (float)pose.node_above;
+    features[FEATURE_POOL_AHEAD_MM] = (float)pose.pool_ahead_mm;
+    features[FEATURE_POOL_ASIDE_MM] = (float)pose.pool_left_mm * open_side;
+    features[FEATURE_NEAR_PLATE_LACK_MM] =
+        (float)field_plate_lack_mm(field, near_edge * half_width_mm);
+    features[FEATURE_FAR_PLATE_LACK_MM] =
+        (float)field_plate_lack_mm(field, far_edge * half_width_mm);
+    features[FEATURE_NEAR_BEND_RAD] = (float)field_bend_rad(field, near_bend * half_width_mm);
+    features[FEATURE_FAR_BEND_RAD] = (float)field_bend_rad(field, far_bend * half_width_mm);
 }

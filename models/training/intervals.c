@@ -10,6 +10,10 @@ static const double highest_coverage = 0.94;
  * the validation design need 4 % more width. */
 static const float log_new_shape_margin = 0.04F;
 
+/* One reading says little of the next: Student's t makes that 6.3 times as large in one case of
+ * ten. The margin falls about as the square of their number. */
+static const float lone_reading_margin = 5.3F;
+
 /* One settled tick. Each build weighs 1 in all, since its ticks are far from independent. */
 struct miss {
     float log_ratio; /* of its error to its interval's half-width */
@@ -30,7 +34,7 @@ static float log_widening(struct miss *misses, size_t count, int builds)
     size_t i = 0;
     for (double held = misses[0].weight; held < wanted && i + 1 < count;)
         held += misses[++i].weight;
-    return misses[i].log_ratio;
+    return misses[i].log_ratio + logf(1 + lone_reading_margin / (float)square((double)count));
 }
 
 static float calibrate_one(const struct dataset *data, const float *outputs, struct run_list runs,

@@ -46,12 +46,26 @@ static void take_ticks(struct observed_run *run, struct observer *observer, cons
     }
 }
 
+/* A sensor that fails writes a number such as 65535, and a few of those would spoil a fit. */
+static bool check_outputs(const struct observed_run *run, const struct row *row, struct error *err)
+{
+    const struct job *job = &run->job;
+    double field_c = run->count ? run->ticks[run->count - 1].features[FEATURE_FIELD_OUTPUTS] : 0;
+    for (int i = 0; i < POOL_OUTPUTS; i++)
+        if (row->output[i] > (i == PEAK_TEMP_C ? 3 * greater(job->material.boiling_c, field_c)
+                                               : 200 * job->beam.half_width_mm))
+            return refuse(err, "%s is %g, which no pool reaches; empty the cell if it is a fault",
+                          output_quantities[i].name, row->output[i]);
+    return true;
+}
+
 static void observe_rows(struct observed_run *run, struct run_reader *reader, bool with_field)
 {
     struct observer observer = observer_of(&run->job, with_field);
     bool is_resting = true;
     for (struct row row; run_next(reader, &row, &run->err) == READ_ONE;) {
-        if (!observer_feed(&observer, &row.sample, &run->err)) {
+        if (!check_outputs(run, &row, &run->err) ||
+            !observer_feed(&observer, &row.sample, &run->err)) {
             lines_fault(reader->table.lines, &run->err);
             break;
         }

@@ -11,8 +11,11 @@ enum { TERMS = FEATURE_COUNT + 1 };
 static const float unsettled_importance = 0.3F;
 
 /* Every run starts on a fresh plate, but a real build spends nearly all of its time on a warm part.
- * So a run's ticks grow in importance as it goes on. */
+ * So a run's ticks grow in importance, for this long or until it is half over. */
 static const double first_importance = 0.1, warm_after_s = 90;
+
+/* Control acts on the depth, and no sensor can correct it. */
+static const float depth_importance = 3;
 
 static const double ridge = 1e-3;
 
@@ -156,14 +159,19 @@ static float importance_of(const struct model *model, const struct observed_tick
     float value = tick->outputs[model->outputs[output]];
     float typical = fabsf(model->output_mean[output]) + 1e-6F;
     float relative = 1.5F * typical / (fmaxf(value, 0) + 0.5F * typical);
-    return tick->is_settled ? relative : unsettled_importance;
+    return (tick->is_settled ? relative : unsettled_importance) *
+           (model->outputs[output] == DEPTH_MM ? depth_importance : 1);
+}
+
+static float importance_by_age(const struct observed_run *run, size_t tick)
+{
+    double warmth = (double)tick / lesser(warm_after_s * TICKS_PER_S, (double)run->count / 2);
+    return (float)lesser(first_importance + (1 - first_importance) * warmth, 1);
 }
 
 static void add_tick(struct dataset *data, const struct model *model,
-                     const struct observed_tick *tick, double age_s)
+                     const struct observed_tick *tick, float by_age)
 {
-    float by_age =
-        (float)lesser(first_importance + (1 - first_importance) * age_s / warm_after_s, 1);
     float *inputs = data->inputs + data->ticks * (size_t)data->input_count;
     model_scale_inputs(model, tick->features, inputs);
     for (int output = 0; output < model->output_count; output++) {
@@ -196,6 +204,6 @@ struct dataset dataset_of(const struct model *model, struct run_list runs)
     };
     for (int r = 0; r < runs.count; r++)
         for (size_t t = 0; t < runs.at[r]->count; t++)
-            add_tick(&data, model, &runs.at[r]->ticks[t], (double)t * TICK_S);
+            add_tick(&data, model, &runs.at[r]->ticks[t], importance_by_age(runs.at[r], t));
     return data;
 }

@@ -51,7 +51,7 @@ static void vary_process(struct job *job, struct random *random)
     if (random_chance(random, 0.45))
         job->deposit.layer_mm *= random_chance(random, 0.15) ? 0 : drawn(random, 0.45, 2.1);
     if (random_chance(random, 0.3))
-        job->deposit.width_mm *= drawn(random, 0.75, 1.5);
+        job->deposit.width_mm *= drawn(random, 0.65, 1.5);
     job->substrate.preheat_c = NAN;
     if (random_chance(random, 0.3))
         job->substrate.preheat_c =
@@ -99,6 +99,31 @@ static void choose_substrate(struct build *build, struct random *random)
     }
 }
 
+static double near_margin_mm(double bead_mm, double least, struct random *random)
+{
+    return bead_mm * greater(random_between(random, -0.2, 0.9), least);
+}
+
+/* Brings the substrate's sides up to the part: one, for an edge, or both, for a blade. */
+static void choose_repaired_substrate(struct build *build, struct random *random)
+{
+    struct job *job = &build->job;
+    struct path_summary path = path_summarise(&build->path);
+    double bead_mm = job->deposit.width_mm;
+    bool is_blade = random_chance(random, 0.65);
+    double least = is_blade ? drawn(random, 0.18, 0.8) : 0;
+    struct range *x = &job->substrate.x_mm;
+    struct range *y = &job->substrate.y_mm;
+    *x = around(path.lit_mm[0], bead_mm, 2, random);
+    *y = around(path.lit_mm[1], bead_mm, 2, random);
+    y->low = path.lit_mm[1].low - near_margin_mm(bead_mm, least, random);
+    if (is_blade)
+        y->high = path.lit_mm[1].high + near_margin_mm(bead_mm, least, random);
+    if (random_chance(random, 0.4))
+        x->low = path.lit_mm[0].low - near_margin_mm(bead_mm, 0, random);
+    job->substrate.z_mm = (struct range){-drawn(random, is_blade ? 12 : 5, 60), 0};
+}
+
 static struct build random_build(const struct plan *plan, int index)
 {
     const struct family *families = plan->design == DESIGN_RANDOM   ? training_families
@@ -117,15 +142,16 @@ static struct build random_build(const struct plan *plan, int index)
     vary_process(&build.job, &pen.random);
     pen.bead_mm = build.job.deposit.width_mm;
     pen.layer_mm = build.job.deposit.layer_mm;
-    pen.angle = random_chance(&pen.random, 0.35) ? M_PI / 2 * random_below(&pen.random, 4)
-                                                 : random_between(&pen.random, 0, 2 * M_PI);
+    pen.is_square = random_chance(&pen.random, 0.35);
+    pen.angle = pen.is_square ? M_PI / 2 * random_below(&pen.random, 4)
+                              : random_between(&pen.random, 0, 2 * M_PI);
     pen.budget_s = random_log_between(&pen.random, 15, 70);
     if (plan->design != DESIGN_RANDOM || random_chance(&pen.random, 0.12))
         pen.budget_s *= 2.5;
     family->draw(&pen);
     build.path = pen.path;
     path_move(&build.path, path_end(&build.path).at, 1, 0);
-    choose_substrate(&build, &pen.random);
+    (pen.is_repair ? choose_repaired_substrate : choose_substrate)(&build, &pen.random);
     if (random_chance(&pen.random, 0.25))
         build.job.surroundings.convection_w_m2k =
             fmin(round(plan->job.surroundings.convection_w_m2k * drawn(&pen.random, 0.15, 8)),

@@ -3,6 +3,9 @@
 /* A machine that would pause for less than this between layers leaves its laser on instead. */
 static const double shortest_pause_s = 0.15;
 
+/* A long build moves on to other settings, or its later layers would only repeat each other. */
+static const double first_schedules_s = 180, later_schedules_s = 45;
+
 static struct schedule random_schedule(struct random *random, struct range allowed, double steady)
 {
     /* A little past each end, so that the ends themselves are well covered. */
@@ -19,13 +22,24 @@ static struct schedule random_schedule(struct random *random, struct range allow
     return schedule;
 }
 
+static void draw_schedules(struct pen *pen, struct range power_w, struct range speed_mm_s)
+{
+    pen->power = random_schedule(&pen->random, power_w, 0.15);
+    pen->speed = random_schedule(&pen->random, speed_mm_s, 0.35);
+}
+
 struct pen pen_create(struct random random, struct range power_w, struct range speed_mm_s)
 {
-    struct pen pen = {.random = random, .at = {0, 0, 1}};
-    pen.power = random_schedule(&pen.random, power_w, 0.15);
-    pen.speed = random_schedule(&pen.random, speed_mm_s, 0.35);
+    struct pen pen = {.random = random, .at = {0, 0, 1}, .schedules_end_s = first_schedules_s};
+    draw_schedules(&pen, power_w, speed_mm_s);
     pen.travel_mm_s = random_log_between(&pen.random, 15, 150);
     return pen;
+}
+
+void pen_pulse(struct pen *pen)
+{
+    pen->pulse_ticks = (int)random_log_between(&pen->random, 2, 21);
+    pen->lit_pulse_ticks = (int)(pen->pulse_ticks * random_between(&pen->random, 0.5, 0.9));
 }
 
 static void follow(struct schedule *schedule, struct random *random, double t_s)
@@ -62,6 +76,10 @@ static void follow_schedules(struct pen *pen)
 {
     if (pen->path.count == 0)
         path_move(&pen->path, on_machine(pen, pen->at), 0, 0);
+    if (now_s(pen) > pen->schedules_end_s) {
+        draw_schedules(pen, pen->power.allowed, pen->speed.allowed);
+        pen->schedules_end_s = now_s(pen) + later_schedules_s;
+    }
     follow(&pen->power, &pen->random, now_s(pen));
     follow(&pen->speed, &pen->random, now_s(pen));
 }
@@ -74,9 +92,16 @@ void pen_climb(struct pen *pen, double x, double y, double layers)
         follow_schedules(pen);
         struct vec3 from = path_end(&pen->path).at;
         double needed_s = vec3_distance(from, to) / pen->speed.value;
-        double steady_s = lesser(pen->power.next_change_s, pen->speed.next_change_s) - now_s(pen);
+        double change_s = lesser(pen->power.next_change_s, pen->speed.next_change_s);
+        double power_w = pen->power.value;
+        if (pen->pulse_ticks) {
+            long tick = (long)(now_s(pen) * TICKS_PER_S + 1e-4);
+            change_s = tick_time_s(tick + 1);
+            power_w *= tick % pen->pulse_ticks < pen->lit_pulse_ticks;
+        }
+        double steady_s = change_s - now_s(pen);
         share = needed_s > steady_s ? steady_s / needed_s : 1;
-        path_move(&pen->path, vec3_between(from, to, share), share * needed_s, pen->power.value);
+        path_move(&pen->path, vec3_between(from, to, share), share * needed_s, power_w);
     }
     pen->at = target;
 }

@@ -18,13 +18,20 @@ struct pen {
     struct random random;
     struct path path;
     double bead_mm, layer_mm;
-    double angle; /* shapes are drawn in their own frame, turned by this */
+    double angle;   /* shapes are drawn in their own frame, turned by this */
+    bool is_square; /* to the machine's axes */
     double budget_s, travel_mm_s;
     struct schedule power, speed;
-    struct vec3 at; /* in the shape's frame, in bead widths; z is in layers */
+    double schedules_end_s;
+    int pulse_ticks, lit_pulse_ticks; /* 0 for a steady laser */
+    bool is_repair;                   /* on the edge of its substrate, along x */
+    struct vec3 at;                   /* in the shape's frame, in bead widths; z is in layers */
 };
 
 struct pen pen_create(struct random random, struct range power_w, struct range speed_mm_s);
+
+/* Makes the laser pulse, at a random rate of 5 to 50 Hz. */
+void pen_pulse(struct pen *pen);
 
 /* Once the build has used its time, these draw nothing. */
 void pen_line(struct pen *pen, double x, double y);

@@ -84,6 +84,8 @@ static void draw_tracks(struct pen *pen)
 {
     double length = between(pen, 3, 20);
     double pitch = between(pen, 1, 5);
+    if (chance(pen, 0.3))
+        pen_pulse(pen);
     for (int i = 0; pen_has_time(pen); i++) {
         pen_jump(pen, 0, i * pitch);
         if (chance(pen, 0.2))
@@ -116,22 +118,15 @@ static void draw_filled(struct pen *pen, double length, double width)
 
 static void draw_pad(struct pen *pen)
 {
-    double length = between(pen, 4, 14);
-    draw_filled(pen, length, between(pen, 1.2, 8));
-}
-
-static void draw_block(struct pen *pen)
-{
-    double length = between(pen, 1.5, 8);
-    pen->budget_s *= 1.5;
-    draw_filled(pen, length, between(pen, 0.5, 4));
+    double length = between(pen, 2, 14);
+    draw_filled(pen, length, between(pen, 0.8, 8));
 }
 
 /* A pad of a real part's size. Its tracks are long enough to settle, and its bulk to warm. */
 static void draw_slab(struct pen *pen)
 {
     double length = between(pen, 8, 50);
-    pen->budget_s *= 3.5;
+    pen->budget_s *= 6;
     draw_filled(pen, length, between(pen, 1.5, 10));
 }
 
@@ -150,6 +145,21 @@ static void draw_wall(struct pen *pen)
     add(&outline, between(pen, 2.5, 20), 0, true);
     pen->budget_s *= 1.3;
     stack(pen, &outline);
+}
+
+/* On the tip of a blade, or the edge of a plate. */
+static void draw_repair(struct pen *pen)
+{
+    pen->is_repair = true;
+    pen->angle = 0;
+    if (chance(pen, 0.15))
+        pen_pulse(pen);
+    if (chance(pen, 0.7)) {
+        draw_wall(pen);
+        return;
+    }
+    double length = between(pen, 3, 15);
+    draw_filled(pen, length, between(pen, 0.5, 3));
 }
 
 /* Walls side by side, which touch or nearly do. The coarse mesh may get that wrong either way. */
@@ -198,14 +208,16 @@ static void draw_polygon(struct pen *pen)
 static void draw_shell(struct pen *pen)
 {
     struct outline outline = {0};
-    double radius = between(pen, 4, 16);
+    double radius = between(pen, 5, 20);
     double squash = between(pen, 0.5, 1);
     int sides = chance(pen, 0.25) ? 120 : 2 + random_below(&pen->random, 7);
+    if (pen->is_square) /* a wall or a box, which most real ones are */
+        sides = sides % 2 ? 2 : 4;
     for (int i = 0; i <= (sides == 2 ? 1 : sides); i++) {
         double angle = (i + 0.5) * 2 * M_PI / sides;
         add(&outline, radius * sin(angle), squash * radius * cos(angle), true);
     }
-    pen->budget_s *= 3.5;
+    pen->budget_s *= 11;
     stack(pen, &outline);
 }
 
@@ -242,7 +254,7 @@ const struct family training_families[] = {
     {"wall", draw_wall},         {"pad", draw_pad},
     {"scribble", draw_scribble}, {"slab", draw_slab},
     {"ring", draw_ring},         {"shell", draw_shell},
-    {"block", draw_block},       {"polygon", draw_polygon},
+    {"repair", draw_repair},     {"polygon", draw_polygon},
     {"fins", draw_fins},         {"tracks", draw_tracks},
     {"scribble", draw_scribble}, {"shell", draw_shell},
     {"bar", draw_bar},           {0},

@@ -71,3 +71,10 @@ def test_an_armed_machine_raises_no_power_that_it_cannot_judge(daemon, client, s
                 client.receive("setpoint", machine)
     topics = {topic for topic, _ in client.heard}
     assert "setpoint/witness/" in topics and "setpoint/m1/" not in topics
+
+
+def test_a_pulsed_laser_is_reported_by_its_mean_and_not_planned():
+    moves = (f"G1 X{step / 40} F300 S{1000 * (step % 2)}" for step in range(1, 200))
+    Path("part.gcode").write_text("\n".join(["G0 Z0.5", "M3", *moves]))
+    assert {row["power_w"] for row in rows(meltwin("predict", "part.gcode").stdout)[:90]} == {500}
+    assert "pulses" in meltwin("plan", "part.gcode", "--target", "depth_mm=1.2", status=2).stderr

@@ -138,7 +138,7 @@ def test_a_crash_after_arming_again_is_announced(daemon):
     with Client(daemon) as client:
         client.send("m1", track(0))
         client.receive("alert", "m1", name="disarmed")
-        daemon.ctl("target", "m1", "depth_mm=1.3")  # This takes a checkpoint.
+        eventually(lambda: query(daemon, "SELECT build FROM checkpoints"))
         client.ask("m1", track(1, finished=True))
         daemon.ctl("arm", "m1")
     daemon.await_recording("m1")

@@ -118,6 +118,29 @@ def test_a_model_gives_only_the_outputs_that_it_learned():
     assert {row["peak_temp_c"] for row in predicted} == {""}
 
 
+def test_a_model_that_never_saw_the_laser_off_lets_the_pool_freeze():
+    train(*(write_own_run(name, ["peak_temp_c", "depth_mm"]) for name in "ab"))
+    Path("part.gcode").write_text("G0 Z0.5\nM3 S600\nG1 X5 F300\nM5\nG4 P1")
+    last = rows(meltwin("predict", "--model", "model", "part.gcode").stdout)[-1]
+    assert last["depth_mm"] == 0 and last["peak_temp_c"] < 700
+
+
+@pytest.mark.parametrize("output", ["peak_temp_c", "depth_mm"])
+def test_a_sensors_code_for_a_fault_is_not_trained_on(output):
+    runs = [write_own_run(name, [output]) for name in "ab"]
+    with open("b.csv", "a") as run:
+        run.write("\n1,5,0,0.5,600,9999")
+    assert f"b.csv:102: {output} is 9999, which no pool" in train(*runs, status=2).stderr
+
+
+def test_an_interval_that_rests_on_one_reading_is_wide():
+    runs = [write_own_run(name, ["depth_mm"], labelled=lambda row: row == 60) for name in "ab"]
+    Path("b.csv").write_text(Path("b.csv").read_text().replace(",1.6", ",1.7"))
+    train(*runs)
+    row = rows(meltwin("predict", "--model", "model", "a.csv").stdout)[60]
+    assert row["depth_mm_high"] - row["depth_mm"] == pytest.approx(0.65, abs=0.05)
+
+
 def test_labels_between_ticks_are_used():
     sensor = {"rate_hz": 1000, "labelled": lambda row: row % 100 == 3}
     runs = [write_own_run(name, ["depth_mm"], **sensor) for name in "ab"]

@@ -337,7 +337,36 @@ TEST(the_relief_knows_what_the_coarse_mesh_leaves_out)
     field_destroy(field);
 }
 
-RUN_TESTS(T(the_relief_knows_what_the_coarse_mesh_leaves_out), T(matches_calculix),
+/* The pool's edge moves in jumps of a node, and the bulk must not. */
+TEST(the_bulk_of_a_steady_coarse_pool_is_steady)
+{
+    struct job job = job_default();
+    struct field *field = field_create(&job, (struct resolution){1, 4, 3, 4, true, true}, NULL);
+    struct range length = EMPTY_RANGE;
+    struct range spread = EMPTY_RANGE;
+    double outputs[POOL_OUTPUTS];
+    for (int tick = 0; tick < 400; tick++) {
+        field_advance(field, &(struct stroke){.from = {0.05 * tick, 0, 0.5},
+                                              .to = {0.05 * (tick + 1), 0, 0.5},
+                                              .duration_s = TICK_S,
+                                              .power_w = 900});
+        field_outputs(field, outputs);
+        if (tick >= 360) {
+            range_include(&length, outputs[LENGTH_MM]);
+            range_include(&spread, field_pool_bulk(field).along_spread);
+        }
+    }
+    assert_between(log(spread.high / spread.low) / log(length.high / length.low), 0, 0.5);
+
+    /* A half ellipsoid has its centroid three eighths of the way down. */
+    struct bulk bulk = field_pool_bulk(field);
+    assert_near(bulk.below / outputs[DEPTH_MM], 0.375, 0.1);
+    assert_between(bulk.ahead, -outputs[LENGTH_MM] / 2, 0);
+    field_destroy(field);
+}
+
+RUN_TESTS(T(the_bulk_of_a_steady_coarse_pool_is_steady),
+          T(the_relief_knows_what_the_coarse_mesh_leaves_out), T(matches_calculix),
           T(matches_the_analytic_moving_source), T(converges_as_the_mesh_is_halved),
           T(energy_balances_through_layers_and_a_long_pause),
           T(the_whole_absorbed_power_enters_on_any_mesh), T(half_of_a_beam_on_an_edge_enters),

@@ -103,6 +103,43 @@ TEST(each_track_of_a_pad_is_known_alike)
     path_release(&path);
 }
 
+static void check_against_solver(const char *job_text, struct path path, int settling_ticks,
+                                 double temp_share, double size_share)
+{
+    struct job job = job_from(job_text);
+    struct rows truth = simulated(&job, &path);
+    struct rows twin = predicted(&job, &path, (struct sending){TICK_S});
+    check_shares(difference_of(truth, twin, settling_ticks), temp_share, size_share);
+    free(truth.at);
+    free(twin.at);
+    path_release(&path);
+}
+
+/* The coarse mesh makes the first three blades alike. */
+TEST(knows_repairs_on_a_blade_or_an_edge)
+{
+    static const char *const jobs[] = {
+        "[substrate]\nz_mm = -20 0\ny_mm = -0.87 0.87", "[substrate]\nz_mm = -20 0\ny_mm = -1 1",
+        "[substrate]\nz_mm = -20 0\ny_mm = -1.12 1.12", "[substrate]\ny_mm = 0 20"};
+    for (int i = 0; i < COUNT_OF(jobs); i++)
+        check_against_solver(jobs[i], path_from("G0 Z0.5\nM3 S350\nG1 X15 F360\nG0 Z1\nG1 X0"),
+                             SETTLING_TICKS, 0.02, 0.06);
+}
+
+/* The first is over between two ticks. */
+TEST(knows_a_pulsed_laser)
+{
+    static const double half_periods_s[] = {0.005, 0.01, 0.04};
+    for (int i = 0; i < COUNT_OF(half_periods_s); i++) {
+        double step_s = half_periods_s[i];
+        struct path path = {0};
+        for (int step = 0; step * step_s < 3; step++)
+            path_move(&path, (struct vec3){5 * step_s * step, 0, 0.5}, step ? step_s : 0,
+                      1000 * (step % 2));
+        check_against_solver("", path, 0, 0.08, 0.08);
+    }
+}
+
 static void check_alike(struct sending how, double temp_share, double size_share)
 {
     struct job job = job_default();
@@ -195,6 +232,20 @@ TEST(quality_says_when_the_model_is_out_of_its_depth)
     model_destroy(model);
 }
 
+TEST(pulses_do_not_hide_a_speed_that_is_out_of_range)
+{
+    struct model *model = model_load(NULL, &err);
+    struct twin *twin = twin_create(model, &model->job);
+    double t_s = 0;
+    for (int pulse = 0; pulse < 5; pulse++) {
+        hold(twin, &t_s, 600, 40, 4);
+        hold(twin, &t_s, 0, 40, 1);
+    }
+    assert_int_equal(hold(twin, &t_s, 600, 40, 1).quality, QUALITY_OUT_OF_RANGE);
+    twin_destroy(twin);
+    model_destroy(model);
+}
+
 TEST(a_year_cools_the_part_and_a_stray_changes_nothing)
 {
     struct model *model = model_load(NULL, &err);
@@ -220,8 +271,9 @@ TEST(a_year_cools_the_part_and_a_stray_changes_nothing)
     model_destroy(model);
 }
 
-RUN_TESTS(T(knows_the_papers_test_runs), T(each_track_of_a_pad_is_known_alike),
-          T(the_origins_of_place_and_time_change_nothing),
+RUN_TESTS(T(knows_repairs_on_a_blade_or_an_edge), T(knows_a_pulsed_laser),
+          T(pulses_do_not_hide_a_speed_that_is_out_of_range), T(knows_the_papers_test_runs),
+          T(each_track_of_a_pad_is_known_alike), T(the_origins_of_place_and_time_change_nothing),
           T(the_rate_of_telemetry_and_its_speed_hardly_matter), T(rounded_positions_hardly_matter),
           T(shorts_stay_with_floats_over_a_long_build),
           T(quality_says_when_the_model_is_out_of_its_depth),
