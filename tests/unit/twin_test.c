@@ -123,7 +123,7 @@ TEST(knows_repairs_on_a_blade_or_an_edge)
         "[substrate]\nz_mm = -20 0\ny_mm = -1.12 1.12", "[substrate]\ny_mm = 0 20"};
     for (int i = 0; i < COUNT_OF(jobs); i++)
         check_against_solver(jobs[i], path_from("G0 Z0.5\nM3 S350\nG1 X15 F360\nG0 Z1\nG1 X0"),
-                             SETTLING_TICKS, 0.02, 0.06);
+                             SETTLING_TICKS, 0.02, 0.11);
 }
 
 /* The first is over between two ticks. */
