@@ -375,7 +375,8 @@ def test_a_stalled_export_does_not_hold_the_daemons_log_back(daemon, client):
         client.ask("m1", track(3000, 0.0))
         daemon.await_recording("m1")
         with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database:
-            eventually(lambda: database.execute("PRAGMA wal_checkpoint(RESTART)").fetchone()[0] == 0)
+            restart_log = "PRAGMA wal_checkpoint(RESTART)"
+            eventually(lambda: database.execute(restart_log).fetchone()[0] == 0)
         assert len(rows(header + reader.stdout.read())) == 3000
 
 

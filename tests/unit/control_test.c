@@ -265,7 +265,26 @@ TEST(an_alarm_waits_is_acknowledged_and_is_shelved)
     assert_int_equal(alarm_check_shelf(&alarm, 100), ALERT_RAISED);
 }
 
-RUN_TESTS(T(holds_the_depth_and_learns_the_absorptivity), T(a_bad_pyrometer_never_raises_the_power),
+TEST(a_pulsed_plant_takes_a_setpoint_as_its_mean_power)
+{
+    struct job job = job_default();
+    struct path path = {0};
+    for (int step = 0; step <= 100; step++)
+        path_move(&path, (struct vec3){0.025 * step, 0, 0.5}, step ? 0.005 : 0, 1000 * (step % 2));
+    struct plant_settings settings = plant_settings_default();
+    struct plant plant = plant_of(&settings, &job, &path);
+    plant_obey(&plant, &(struct setpoint){.is_armed = true, .valid_for_s = 9, .setting = {300}});
+    struct row row;
+    for (int tick = 0; tick <= 40; tick++)
+        assert_true(plant_next(&plant, &row));
+    assert_near(row.sample.input[POWER_W], 300, 0);
+    assert_near(field_energy(plant.simulation.field).offered_j, 0.4 * 300 * 0.6, 1e-3);
+    plant_release(&plant);
+    path_release(&path);
+}
+
+RUN_TESTS(T(a_pulsed_plant_takes_a_setpoint_as_its_mean_power),
+          T(holds_the_depth_and_learns_the_absorptivity), T(a_bad_pyrometer_never_raises_the_power),
           T(faults_are_alerted_in_time), T(fouling_is_alerted_before_the_loss_is_large),
           T(an_unreachable_target_is_alerted), T(a_planned_path_holds_the_depth_open_loop),
           T(no_setpoint_breaks_a_rule_whatever_happens),
