@@ -119,11 +119,10 @@ static void fill_stack(struct nest *nest, const struct solid *solid, struct leve
 /* Keeps the cells that the old box and the new share, and takes the rest from the parent. */
 static void move_level(struct nest *nest, const struct solid *solid, int rank, struct box box)
 {
-    struct level old = nest->levels[rank];
     struct level *level = &nest->levels[rank];
-    level->block = nest->spare.block;
-    level->block_capacity = nest->spare.block_capacity;
-    nest->spare = old;
+    /* A swap of blocks would in time make each of them as large as the largest level. */
+    level_copy(&nest->spare, level);
+    const struct level old = nest->spare;
     level_reset(level, box);
 
     struct box kept = box_overlap(old.box, box);
