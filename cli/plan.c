@@ -70,7 +70,8 @@ bool command_plan(int argc, char **argv, struct error *err)
     bool ok = model && model_read_job(model, job_path, &job, err) &&
               input_open_to_edit(&input, operands.at[0], &job, err) &&
               (planning.path = input_path(&input, err));
-    remark_on_input(&input);
+    if (ok)
+        remark_on_input(&input);
     ok = ok && plan(&planning, &input, output_path, err);
     input_close(&input);
     model_destroy(model);

@@ -1,5 +1,7 @@
 #include "daemon/recording/trim.h"
 
+#include <math.h>
+
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
 
@@ -9,6 +11,8 @@ enum { TAPES_PER_STEP = 64 };
 static long long due_build(const struct writer *writer, struct retention retention,
                            double unix_time)
 {
+    if (isnan(retention.days) && isnan(retention.megabytes))
+        return 0;
     sqlite3_stmt *oldest = database_query(
         writer->database, "SELECT id, updated FROM builds WHERE finished ORDER BY id LIMIT 1", 0,
         &(struct error){0});
