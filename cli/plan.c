@@ -1,41 +1,52 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/settings.h"
+#include "daemon/control/governor.h"
 #include "daemon/control/planner.h"
 #include "proto/files/disk.h"
 #include "sim/toolpath/gcode_editor.h"
 #include "sim/toolpath/gcode_writer.h"
 
-static bool write_plan(FILE *file, struct input_file *input, const struct path *planned,
-                       const struct dialect *dialect, struct error *err)
+static void remark_on_plan(const struct path *planned, struct shortfall shortfall,
+                           double unfollowed_s)
 {
-    return strcmp(input->format, "G-code") == 0
-               ? gcode_edit(file, &input->lines, planned, dialect, err)
-               : gcode_write(file, planned, dialect, err);
-}
-
-static bool plan(const struct planning *planning, struct input_file *input, const char *output_path,
-                 struct error *err)
-{
-    struct path planned = {0};
-    struct output_file output;
-    struct shortfall shortfall = {0};
-    bool ok = plan_power(planning, &planned, &shortfall, err);
-    progress_end(planning->context);
-    ok = ok && output_open(&output, output_path, err) &&
-         output_close(&output,
-                      write_plan(output.stream, input, &planned, &planning->job->toolpath, err),
-                      err);
-    double lit_s = path_summarise(&planned).on_time_s;
-    if (ok && shortfall.missed_s > 0)
+    double lit_s = path_summarise(planned).on_time_s;
+    if (shortfall.missed_s > 0)
         remark("for %.1f of its %.1f lit seconds, no allowed power meets the targets",
                shortfall.missed_s, lit_s);
-    if (ok && shortfall.out_of_range_s > 0)
+    if (shortfall.out_of_range_s > 0)
         remark("for %.1f of its %.1f lit seconds, the path is outside what the model was trained "
                "on; the power there cannot be trusted, and is not raised",
                shortfall.out_of_range_s, lit_s);
+    if (unfollowed_s >= 0.05)
+        remark("for %.1f of its %.1f lit seconds the program cannot follow the planned power, "
+               "since a dwell, or a move that cannot safely be cut, takes only one",
+               unfollowed_s, lit_s);
+}
+
+static bool plan(struct planning *planning, struct input_file *input, const char *output_path,
+                 struct error *err)
+{
+    const struct dialect *dialect = &planning->job->toolpath;
+    bool is_gcode = strcmp(input->format, "G-code") == 0;
+    struct path planned = {0};
+    struct shortfall shortfall = {0};
+    struct edit edit = {&input->lines, dialect, &planned, highest_pilot_w(planning->model)};
+    bool ok =
+        output_check(output_path, err) &&
+        (!is_gcode || gcode_power_step_w(&input->lines, dialect, &planning->power_step_w, err)) &&
+        plan_power(planning, &planned, &shortfall, err);
+    progress_end(planning->context);
+    char *text = !ok        ? NULL
+                 : is_gcode ? gcode_edit(&edit, err)
+                            : gcode_write(&planned, dialect, err);
+    ok = text && disk_write_text(output_path, text, err);
+    if (ok)
+        remark_on_plan(&planned, shortfall, edit.unfollowed_s);
+    free(text);
     path_release(&planned);
     return ok;
 }

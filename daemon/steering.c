@@ -5,8 +5,8 @@
 static bool is_steerable(const struct machine *machine)
 {
     const struct sample *latest = &machine->now.latest;
-    return governor_may_steer(machine->setup.model,
-                              fmin(latest->input[POWER_W], latest->reading[PROGRAMMED_POWER_W]));
+    return fmin(latest->input[POWER_W], latest->reading[PROGRAMMED_POWER_W]) >
+           highest_pilot_w(machine->setup.model);
 }
 
 static bool search_is_due(const struct machine *machine)

@@ -55,9 +55,9 @@ void governor_watch(struct governor *governor, const struct prediction *predicti
         governor->unserved_s);
 }
 
-bool governor_may_steer(const struct model *model, double programmed_w)
+double highest_pilot_w(const struct model *model)
 {
-    return programmed_w > greater(0, model_setting_range(model, POWER_W).low / 2);
+    return greater(0, model_setting_range(model, POWER_W).low / 2);
 }
 
 bool governor_wants_search(const struct governor *governor, const struct prediction *prediction)

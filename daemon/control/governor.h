@@ -29,7 +29,7 @@ void governor_watch(struct governor *governor, const struct prediction *predicti
                     struct panel *panel);
 
 /* A power far below the model's range is a pilot or standby beam, which must stay as it is. */
-bool governor_may_steer(const struct model *model, double programmed_w);
+double highest_pilot_w(const struct model *model);
 
 bool governor_wants_search(const struct governor *governor, const struct prediction *prediction);
 

@@ -24,10 +24,13 @@ static bool choose_power(struct planner *planner, const struct sample *now, doub
     planner->situation.horizon_ticks = aim_horizon_ticks(&aim);
     course_along_path(&planner->situation.course, planner->cursor);
     optimise(&planner->situation, &aim, &governor->latest);
-    /* Whole watts, wherever the limits leave room for one. */
-    struct range whole = {ceil(aim.reachable[0].low), floor(aim.reachable[0].high)};
+    /* Whole steps, wherever the limits leave room for one. */
+    double step_w = planner->planning->power_step_w > 0 ? planner->planning->power_step_w : 1;
+    struct range whole = {ceil(aim.reachable[0].low / step_w),
+                          floor(aim.reachable[0].high / step_w)};
     double *power_w = &governor->latest.setting[0];
-    *power_w = whole.low <= whole.high ? clamp(round(*power_w), whole.low, whole.high) : *power_w;
+    if (whole.low <= whole.high)
+        *power_w = step_w * clamp(round(*power_w / step_w), whole.low, whole.high);
     governor->latest.t_s = now->input[T_S];
     governor->has_setpoint = true;
     return true;
@@ -41,7 +44,7 @@ static void copy_until(const struct model *model, struct path_cursor *copied, do
         if (vec3_distance(path_end(planned).at, stroke.from) > 1e-6 || planned->count == 0)
             path_move(planned, stroke.from, 0, 0);
         path_move(planned, stroke.to, stroke.duration_s,
-                  governor_may_steer(model, stroke.power_w) ? power_w : stroke.power_w);
+                  stroke.power_w > highest_pilot_w(model) ? power_w : stroke.power_w);
     }
 }
 
@@ -57,7 +60,7 @@ static bool plan_ticks(struct planner *planner, struct path *planned, struct sho
         path_skip_to(&planner->cursor, tick_time_s(tick));
         struct sample sample = path_sample(&planner->cursor);
         double programmed_w = sample.input[POWER_W];
-        bool is_steered = governor_may_steer(planning->model, programmed_w);
+        bool is_steered = programmed_w > highest_pilot_w(planning->model);
         sample.input[POWER_W] = is_steered ? power_w : programmed_w;
         if (is_steered && (!planner->governor.has_setpoint ||
                            sample.input[T_S] - chosen->t_s > SEARCH_PERIOD_S - 1e-4)) {

@@ -12,6 +12,7 @@ struct planning {
     const struct path *path;
     void (*progress)(void *context, double done, double total);
     void *context;
+    double power_step_w; /* that the program can say; 0 is whole watts */
 };
 
 /* Lit time that the plan cannot vouch for. */

@@ -66,7 +66,7 @@ static void observe_rows(struct observed_run *run, struct run_reader *reader, bo
     for (struct row row; run_next(reader, &row, &run->err) == READ_ONE;) {
         if (!check_outputs(run, &row, &run->err) ||
             !observer_feed(&observer, &row.sample, &run->err)) {
-            lines_fault(reader->table.lines, &run->err);
+            run_fault(reader, &run->err);
             break;
         }
         take_ticks(run, &observer, &row, &is_resting);

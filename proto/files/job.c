@@ -55,6 +55,8 @@ static const struct setting_type property_setting = {parse_property, write_prope
 
 static const struct choice length_units[] = {{"mm", 1}, {"m", 1000}, {"inch", 25.4}, {0}};
 static const struct choice time_units[] = {{"s", 1}, {"ms", 0.001}, {0}};
+static const struct choice row_powers[] = {
+    {"after", POWER_AFTER_ROW}, {"before", POWER_BEFORE_ROW}, {0}};
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a member's name cannot be put in parentheses
 #define KEY(section, key, type, low, high)                                                     \
@@ -62,7 +64,7 @@ static const struct choice time_units[] = {{"s", 1}, {"ms", 0.001}, {0}};
 #section, #key, &type##_setting, offsetof(struct job, section.key), {low, high }, NULL \
     }
 // NOLINTEND(bugprone-macro-parentheses)
-#define UNIT(key, field, choices)                                                               \
+#define CHOICE(key, field, choices)                                                             \
     {                                                                                           \
         "toolpath", key, &choice_setting, offsetof(struct job, toolpath.field), {0, 0}, choices \
     }
@@ -99,8 +101,9 @@ static const struct setting settings[] = {
     KEY(toolpath, ignore, text, 0, JOB_TEXT_SIZE - 1),
     KEY(toolpath, full_power_w, number, 1, 1e5),
     KEY(toolpath, full_power_value, number, 1e-6, 1e12),
-    UNIT("units", unit_mm, length_units),
-    UNIT("dwell_unit", dwell_unit_s, time_units),
+    CHOICE("units", unit_mm, length_units),
+    CHOICE("dwell_unit", dwell_unit_s, time_units),
+    CHOICE("row_power", row_power, row_powers),
     KEY(toolpath, rapid_mm_s, number, 0.1, 1e5),
 };
 

@@ -30,7 +30,20 @@ struct dialect {
     char on[JOB_TEXT_SIZE], off[JOB_TEXT_SIZE], power_word[JOB_TEXT_SIZE], ignore[JOB_TEXT_SIZE];
     double full_power_w, full_power_value;
     double unit_mm, dwell_unit_s, rapid_mm_s;
+    double row_power; /* an enum row_power, or 0 */
 };
+
+/* The move that the power in a row of an event series is for. */
+enum row_power { POWER_AFTER_ROW = 1, POWER_BEFORE_ROW };
+
+/* Watts, from a power as the file writes it. */
+static inline double dialect_watts(const struct dialect *dialect, double written)
+{
+    if (isnan(dialect->full_power_w))
+        return written;
+    return written * dialect->full_power_w /
+           (isnan(dialect->full_power_value) ? 1 : dialect->full_power_value);
+}
 
 struct job {
     struct material material;

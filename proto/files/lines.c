@@ -18,6 +18,12 @@ bool lines_open(struct lines *lines, const char *path, struct error *err)
     return lines->file != NULL;
 }
 
+void lines_open_text(struct lines *lines, const char *name, char *text)
+{
+    *lines = (struct lines){name, allocate(LONGEST_LINE + 2, 1),
+                            .file = fmemopen(text, strlen(text), "r")};
+}
+
 void lines_close(struct lines *lines)
 {
     if (lines->file)
@@ -40,6 +46,7 @@ static long read_line(struct lines *lines)
         text[length++] = (char)c;
     text[length] = '\0';
     lines->follows_return = c == '\r';
+    lines->has_returns |= lines->follows_return;
     return c == EOF && (length == 0 || ferror(file)) ? -1 : length;
 }
 

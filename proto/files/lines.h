@@ -15,12 +15,16 @@ struct lines {
     FILE *file;
     char *kept;
     size_t kept_size, kept_capacity, replayed;
-    bool is_keeping; /* set it from the start, for as long as lines_rewind() may be called */
+    bool is_keeping;  /* set it from the start, for as long as lines_rewind() may be called */
+    bool has_returns; /* a line has ended as Windows ends them */
     bool follows_return, is_put_back;
 };
 
 /* `path` must outlive the reader. It may be a pipe, so nothing is read from it twice. */
 bool lines_open(struct lines *lines, const char *path, struct error *err);
+
+/* The text must outlive the reader too. */
+void lines_open_text(struct lines *lines, const char *name, char *text);
 void lines_close(struct lines *lines);
 
 enum read_result lines_next(struct lines *lines, struct error *err);

@@ -29,6 +29,7 @@ bool run_begin(struct run_reader *reader, struct lines *lines, const struct mapp
 void run_release(struct run_reader *reader)
 {
     table_release(&reader->table);
+    stamps_release(&reader->stamps);
 }
 
 static bool read_time(struct run_reader *reader, double *value, struct error *err)
@@ -105,7 +106,7 @@ static bool check_row(struct run_reader *reader, const struct row *row, struct e
     return sample_check(&row->sample, err);
 }
 
-enum read_result run_next(struct run_reader *reader, struct row *row, struct error *err)
+static enum read_result read_row(struct run_reader *reader, struct row *row, struct error *err)
 {
     double values[SIGNAL_COUNT];
     for (bool is_sample = false; !is_sample;) {
@@ -121,4 +122,28 @@ enum read_result run_next(struct run_reader *reader, struct row *row, struct err
     }
     *row = binding_row(&reader->binding, values);
     return check_row(reader, row, err) ? READ_ONE : lines_fault(reader->table.lines, err);
+}
+
+enum read_result run_next(struct run_reader *reader, struct row *row, struct error *err)
+{
+    const struct stamped_row *next = NULL;
+    while (!(next = stamps_next(&reader->stamps))) {
+        struct stamped_row read;
+        enum read_result result = reader->has_ended ? READ_END : read_row(reader, &read.row, err);
+        if (result == READ_FAILED || reader->has_ended)
+            return result;
+        read.line = reader->table.lines->number;
+        reader->has_ended = result == READ_END;
+        if (!stamps_add(&reader->stamps, reader->has_ended ? NULL : &read, err))
+            return lines_fault(reader->table.lines, err);
+    }
+    *row = next->row;
+    reader->line = next->line;
+    return READ_ONE;
+}
+
+enum read_result run_fault(const struct run_reader *reader, struct error *err)
+{
+    error_prefix(err, "%s:%ld", reader->table.lines->name, reader->line);
+    return READ_FAILED;
 }

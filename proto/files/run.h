@@ -1,6 +1,7 @@
 /* Run files: one row a sample, with the inputs and then whichever outputs are known. */
 #pragma once
 
+#include "proto/files/stamps.h"
 #include "proto/files/table.h"
 #include "proto/mapping.h"
 
@@ -11,6 +12,9 @@ struct run_reader {
     enum empty_cells empty_cells;
     double values[SIGNAL_COUNT]; /* the last that each column had, if empty cells hold them */
     double latest_t_s;
+    struct stamps stamps;
+    bool has_ended;
+    long line; /* of the latest row that was given out */
 };
 
 /* Whether a row names enough of the inputs to be meant as the header. Its context is a mapping. */
@@ -21,6 +25,9 @@ bool run_begin(struct run_reader *reader, struct lines *lines, const struct mapp
                struct error *err);
 enum read_result run_next(struct run_reader *reader, struct row *row, struct error *err);
 void run_release(struct run_reader *reader);
+
+/* Adds the file and the latest row's line to an error, and returns READ_FAILED. */
+enum read_result run_fault(const struct run_reader *reader, struct error *err);
 
 /* To the decimals that a run file keeps, so that a run is the same before and after saving. */
 void row_round(struct row *row);

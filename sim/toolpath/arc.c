@@ -56,11 +56,8 @@ bool arc_through(struct vec3 from, struct vec3 to, struct vec3 centre, bool cloc
     return true;
 }
 
-struct vec3 arc_point(const struct arc *arc, int chord)
+struct vec3 arc_point(const struct arc *arc, double share)
 {
-    if (chord == arc->chords)
-        return arc->to;
-    double share = (double)chord / arc->chords;
     double angle = arc->start_angle + share * arc->sweep;
     double radius = arc->start_radius + share * (arc->end_radius - arc->start_radius);
     return (struct vec3){arc->centre.x + radius * cos(angle), arc->centre.y + radius * sin(angle),

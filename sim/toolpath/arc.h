@@ -18,5 +18,5 @@ bool arc_centre(struct vec3 from, struct vec3 to, double radius, bool clockwise,
 bool arc_through(struct vec3 from, struct vec3 to, struct vec3 centre, bool clockwise, double turns,
                  struct arc *arc, struct error *err);
 
-/* The end of a chord, from 1 to arc->chords. */
-struct vec3 arc_point(const struct arc *arc, int chord);
+/* The place at a share of its length. */
+struct vec3 arc_point(const struct arc *arc, double share);

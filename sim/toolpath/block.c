@@ -19,18 +19,22 @@ static size_t exponent_length(const char *text)
 }
 
 /* strtod alone would take the 0X12 of "Y0X12" for hexadecimal. Returns what follows, or NULL. */
-static const char *read_number(const char *text, double *value)
+static const char *read_number(const char *line, const char *text, struct word *word)
 {
     text += strspn(text, " \t");
     size_t length = *text == '-' || *text == '+';
     length += strspn(text + length, "0123456789.");
+    const char *point = memchr(text, '.', length);
+    word->decimals = point ? (int)(text + length - point) - 1 : -1;
     length += exponent_length(text + length);
+    word->number_start = (int)(text - line);
+    word->end = word->number_start + (int)length;
     char number[64];
     if (length >= sizeof number)
         return NULL;
     memcpy(number, text, length);
     number[length] = '\0';
-    return text_to_number(number, value) ? text + length : NULL;
+    return text_to_number(number, &word->value) ? text + length : NULL;
 }
 
 static const char *skip_comment(const char *comment, const char *wanted_name, struct block *block)
@@ -38,48 +42,53 @@ static const char *skip_comment(const char *comment, const char *wanted_name, st
     const char *end = comment + strcspn(comment, ")");
     const char *name = comment + 1 + strspn(comment + 1, " \t");
     size_t length = strlen(wanted_name);
-    struct word *word = &block->words[block->count];
+    struct word word = {.start = (int)(comment - block->text)};
     if (length > 1 && strncasecmp(name, wanted_name, length) == 0 &&
-        read_number(name + length + strspn(name + length, " =_"), &word->value)) {
-        snprintf(word->name, sizeof word->name, "%s", wanted_name);
-        block->count++;
+        read_number(block->text, name + length + strspn(name + length, " =_"), &word)) {
+        snprintf(word.name, sizeof word.name, "%s", wanted_name);
+        block->words[block->count++] = word;
     }
     return *end ? end + 1 : end;
 }
 
 /* The rest of such a line is text for the operator. */
-static bool is_message(const struct word *word)
+static bool is_message(const struct block *block)
 {
-    return word->name[0] == 'M' && (word->value == 117 || word->value == 118);
+    const struct word *last = &block->words[block->count - 1];
+    return word_is(last, "M") && (last->value == 117 || last->value == 118) &&
+           block->count == 1 + word_is(block->words, "N");
 }
 
 bool block_parse(const char *line, const char *wanted_name, struct block *block, struct error *err)
 {
-    block->count = 0;
-    for (const char *c = line + strspn(line, " \t/"); *c && !strchr(";*%", *c);
-         c += strspn(c, " \t")) {
+    const char *c = line + strspn(line, " \t");
+    block->text = line;
+    block->is_optional = *c == '/';
+    block->count = block->checksum_at = 0;
+    for (c += strspn(c, " \t/"); *c && !strchr(";*%", *c); c += strspn(c, " \t")) {
         if (block->count == MOST_WORDS)
             return refuse(err, "the line has more than %d words", MOST_WORDS);
         if (*c == '(') {
             c = skip_comment(c, wanted_name, block);
             continue;
         }
-        struct word word = {{(char)toupper((unsigned char)*c)}, 0};
-        const char *next = isalpha((unsigned char)*c) ? read_number(c + 1, &word.value) : NULL;
-        bool names_an_axis = block_value(block, "G") == 28 && strchr("XYZ", word.name[0]);
-        if (!next && !names_an_axis)
+        struct word word = {{(char)toupper((unsigned char)*c)}, .start = (int)(c - line)};
+        const char *next = isalpha((unsigned char)*c) ? read_number(line, c + 1, &word) : NULL;
+        if (!next && !(block_has_code(block, 'G', 28) && word_is(&word, "XYZ")))
             return refuse(err, "cannot read \"%.24s\"; expected a letter and a number%s", c,
                           strpbrk(c, "#[") ? ", with no variables or expressions" : "");
         block->words[block->count++] = word;
-        if (is_message(&word))
-            break;
+        if (is_message(block))
+            return true;
         c = next ? next : c + 1;
     }
+    block->checksum_at = *c == '*' ? (int)(c - line) : 0;
     return true;
 }
 
 const char *pattern_parse(const char *text, struct block *pattern)
 {
+    const char *whole = text;
     pattern->count = 0;
     for (text += strspn(text, " \t"); *text && *text != ','; text += strspn(text, " \t")) {
         struct word word = {.value = NAN};
@@ -88,7 +97,7 @@ const char *pattern_parse(const char *text, struct block *pattern)
             word.name[length++] = (char)toupper((unsigned char)*text);
         if (length == 0 || pattern->count == MOST_WORDS)
             return NULL;
-        if (*text && !strchr(" \t,", *text) && !(text = read_number(text, &word.value)))
+        if (*text && !strchr(" \t,", *text) && !(text = read_number(whole, text, &word)))
             return NULL;
         pattern->words[pattern->count++] = word;
     }
@@ -97,10 +106,33 @@ const char *pattern_parse(const char *text, struct block *pattern)
 
 double block_value(const struct block *block, const char *name)
 {
-    for (const struct word *word = block->words; word < block->words + block->count; word++)
+    FOR_EACH_WORD (word, block)
         if (word->name[0] == name[0] && strcmp(word->name, name) == 0)
             return word->value;
     return NAN;
+}
+
+const struct word *block_find(const struct block *block, enum role role, const char *letters)
+{
+    FOR_EACH_WORD (word, block)
+        if (word->role == role && (!letters || word_is(word, letters)))
+            return word;
+    return NULL;
+}
+
+bool block_has_code(const struct block *block, char letter, double code)
+{
+    FOR_EACH_WORD (word, block)
+        if (word->name[0] == letter && !word->name[1] && word->value == code)
+            return true;
+    return false;
+}
+
+bool word_is(const struct word *word, const char *letters)
+{
+    while (*letters && *letters != word->name[0])
+        letters++;
+    return *letters && !word->name[1];
 }
 
 bool word_matches(const struct word *word, const struct word *pattern)
@@ -119,4 +151,12 @@ bool block_matches(const struct block *block, const struct block *pattern)
             return false;
     }
     return pattern->count > 0;
+}
+
+bool pattern_names(const struct block *pattern, const struct word *word)
+{
+    FOR_EACH_WORD (named, pattern)
+        if (word_matches(word, named))
+            return true;
+    return false;
 }

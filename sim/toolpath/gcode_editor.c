@@ -2,159 +2,406 @@
 
 #include <string.h>
 
+#include "proto/base/memory.h"
 #include "proto/base/text.h"
-#include "sim/toolpath/gcode_writer.h"
-#include "sim/toolpath/readers.h"
-
-struct editor {
-    FILE *file;
-    struct path_cursor cursor;
-    double written_w;
-    bool has_cut_an_arc; /* so the machine is in G1, where the program expects G2 or G3 */
-};
+#include "sim/toolpath/cutting.h"
+#include "sim/toolpath/gcode_check.h"
+#include "sim/toolpath/program.h"
 
 static const double shortest_s = 1e-6;
+
+/* How far ahead a power is averaged that must then hold by itself. */
+static const double longest_mean_s = 10;
+
+/* A mean that is within this share of the planned power does as well. */
+static const double followed_share = 0.02;
+
+struct editor {
+    struct edit *edit;
+    struct laser_codes codes;
+    struct style style;
+    double step_w;
+    FILE *file, *line; /* the latter gathers the next line of the former */
+    char *line_text;
+    size_t line_size;
+
+    struct interpreter readers[WAYS_OF_READING];
+    struct step steps[WAYS_OF_READING];
+    bool has_failed[WAYS_OF_READING]; /* so that a control which read it thus would have stopped */
+    bool dry_run_needs_low_power;
+    struct block block;
+
+    struct path_cursor cursor, next_lit;
+    double written_w;
+    struct block power_code; /* as the program last wrote it */
+};
 
 static bool next_stroke(struct path_cursor *cursor, double until_s, struct stroke *stroke)
 {
     return cursor->t_s < until_s - shortest_s && path_next_stroke(cursor, until_s, stroke);
 }
 
-/* Of the next lit stroke, or 0. */
-static double coming_power_w(struct path_cursor cursor)
-{
-    struct stroke stroke;
-    while (next_stroke(&cursor, path_end(cursor.path).t_s, &stroke))
-        if (stroke.power_w > 0)
-            return stroke.power_w;
-    return 0;
-}
+struct stretch {
+    struct range power_w;
+    double mean_w;
+};
 
-static struct range powers_until(struct path_cursor cursor, double until_s)
+/* Up to a time, or to where the laser goes off. */
+static struct stretch stretch_until(const struct editor *editor, struct path_cursor cursor,
+                                    double until_s)
 {
     struct range power_w = EMPTY_RANGE;
-    for (struct stroke stroke; next_stroke(&cursor, until_s, &stroke);)
+    double energy_j = 0;
+    double lit_s = 0;
+    for (struct stroke stroke;
+         next_stroke(&cursor, until_s, &stroke) && stroke.power_w > editor->edit->pilot_w;) {
         range_include(&power_w, stroke.power_w);
-    return power_w;
+        energy_j += stroke.power_w * stroke.duration_s;
+        lit_s += stroke.duration_s;
+    }
+    double mean_w = editor->step_w * round(energy_j / lit_s / editor->step_w);
+    return (struct stretch){power_w, lit_s > 0 ? clamp(mean_w, power_w.low, power_w.high) : NAN};
 }
 
-static bool is_one_of(const struct word *word, const char *letters)
+/* A program may leave the laser on in a dry run, and keep it dark by skipping its power. Then no
+ * power may be added where block delete would not skip it. */
+static bool may_add_power(const struct editor *editor)
 {
-    return !word->name[1] && strchr(letters, word->name[0]);
+    return editor->block.is_optional || editor->codes.power_code.count > 0 ||
+           !editor->dry_run_needs_low_power ||
+           editor->readers[READING_BLOCK_DELETE].laser.power_w > editor->edit->pilot_w;
 }
 
-static bool is_motion_code(const struct word *word)
+/* For a power word that stands ahead of the moves that it is for. NAN if those keep their own. */
+static double coming_power_w(struct editor *editor)
 {
-    return is_one_of(word, "G") && word->value <= 3;
+    struct path_cursor *lit = &editor->next_lit;
+    *lit = lit->t_s < editor->cursor.t_s ? editor->cursor : *lit;
+    struct stroke stroke;
+    for (struct path_cursor ahead = *lit;
+         next_stroke(&ahead, path_end(ahead.path).t_s, &stroke) && stroke.power_w == 0;)
+        *lit = ahead;
+    bool must_hold = editor->dry_run_needs_low_power && editor->block.is_optional;
+    return stretch_until(editor, *lit, lit->t_s + (must_hold ? longest_mean_s : 3 * shortest_s))
+        .mean_w;
 }
 
-static bool is_extra_axis(const struct word *word)
+static void put_text(struct editor *editor, int start, int end)
 {
-    return is_one_of(word, "ABCEUVW");
+    fwrite(editor->block.text + start, 1, (size_t)(end - start), editor->line);
 }
 
-static bool has_word(const struct block *block, bool (*is_wanted)(const struct word *))
+/* A checksum is the exclusive or of the bytes before it. */
+static void end_line(struct editor *editor, bool has_checksum, const char *rest)
 {
-    for (int i = 0; i < block->count; i++)
-        if (is_wanted(&block->words[i]))
-            return true;
-    return false;
+    int length = (int)ftell(editor->line);
+    fflush(editor->line);
+    fwrite(editor->line_text, 1, (size_t)length, editor->file);
+    unsigned char checksum = 0;
+    for (int i = 0; i < length; i++)
+        checksum ^= (unsigned char)editor->line_text[i];
+    if (has_checksum)
+        fprintf(editor->file, "*%d", checksum);
+    fputs(rest, editor->file);
+    fputs(editor->edit->program->has_returns ? "\r\n" : "\n", editor->file);
+    rewind(editor->line);
 }
 
-/* The power that the block itself sets, or NAN. */
-static double power_set_by(const struct gcode_step *step)
+/* Words come with the gap before them, which the first on a line does not need. */
+static void end_new_line(struct editor *editor, bool is_optional)
 {
-    struct laser laser = *step->laser;
-    laser.power_w = NAN;
-    laser_obey(&laser, step->block);
-    return laser.power_w;
+    int length = (int)ftell(editor->line);
+    fflush(editor->line);
+    char *words = allocate_text("%.*s", length, editor->line_text);
+    rewind(editor->line);
+    fprintf(editor->line, "%s%s", is_optional ? "/" : "", text_trim(words));
+    free(words);
+    end_line(editor, false, "");
 }
 
-static void set_power(struct editor *editor, const struct laser *laser, double power_w)
+static double as_power_word(const struct editor *editor, double power_w)
 {
-    if (power_w != editor->written_w)
-        gcode_put_power(editor->file, laser, power_w);
+    return round_to_decimals(power_w / dialect_watts(editor->codes.dialect, 1), 6);
+}
+
+/* On a line of its own, in a dialect that has a code for it. */
+static void put_coded_power(struct editor *editor, double power_w)
+{
+    const struct block *code = &editor->power_code;
+    if (editor->codes.power_code.count == 0 || isnan(power_w) || power_w == editor->written_w)
+        return;
+    FOR_EACH_WORD (word, code)
+        style_put_word(editor->line, &editor->style, word->name,
+                       word->role == ROLE_POWER ? as_power_word(editor, power_w) : word->value);
+    end_new_line(editor, code->is_optional || editor->block.is_optional);
     editor->written_w = power_w;
 }
 
-/* The block, with the coming power in place of its own. */
-static void put_block(struct editor *editor, const struct gcode_step *step, double own_w,
-                      bool with_motion)
+static void put_power_word(struct editor *editor, double power_w)
 {
-    const struct block *block = step->block;
-    bool has_power = own_w > 0;
-    bool needs_code =
-        with_motion && step->is_move && editor->has_cut_an_arc && !has_word(block, is_motion_code);
-    editor->has_cut_an_arc &= !step->is_move && !has_word(block, is_motion_code);
-    if (!isnan(own_w))
-        editor->written_w = has_power ? coming_power_w(editor->cursor) : 0;
-    if (with_motion && !has_power && !needs_code) {
-        fprintf(editor->file, "%s\n", step->text);
+    if (isnan(power_w) || power_w == editor->written_w)
+        return;
+    style_put_word(editor->line, &editor->style, editor->codes.power_name,
+                   as_power_word(editor, power_w));
+    editor->written_w = power_w;
+}
+
+static void put_word_again(struct editor *editor, const struct word *word)
+{
+    fputs(editor->style.is_packed ? "" : " ", editor->line);
+    put_text(editor, word->start, word->end);
+}
+
+/* The word after which a power goes: the move's last, or a feed that comes next. */
+static const struct word *end_of_move(const struct block *block)
+{
+    const struct word *last = NULL;
+    FOR_EACH_WORD (word, block)
+        if (word->role == ROLE_AXIS || word->role == ROLE_ARC ||
+            (word->role == ROLE_FEED && last == word - 1))
+            last = word;
+    return last;
+}
+
+/* The program's own line, with another power unless that is NAN. With a cutter, it goes only to the
+ * end of the first piece. */
+static void put_own_line(struct editor *editor, double power_w, struct cutter *cutter, double share)
+{
+    const struct block *block = &editor->block;
+    const struct word *power = block_find(block, ROLE_POWER, NULL);
+    const struct word *last = end_of_move(block);
+    if (!power)
+        put_coded_power(editor, power_w);
+    int copied = 0;
+    FOR_EACH_WORD (word, block) {
+        bool is_place = word->role == ROLE_AXIS || word->role == ROLE_ARC;
+        if (cutter && (is_place || word->role == ROLE_AFTER_MOVE)) {
+            int gap = word->start;
+            while (gap > copied && strchr(" \t", block->text[gap - 1]))
+                gap--;
+            put_text(editor, copied, gap);
+            copied = word->end;
+            if (is_place && !cutter->has_begun)
+                cutter_put_piece(cutter, share, editor->line);
+        } else if (word == power && !isnan(power_w)) {
+            put_text(editor, copied, word->number_start);
+            style_put_number(editor->line, as_power_word(editor, power_w));
+            copied = word->end;
+            editor->written_w = power_w;
+        }
+        if (word == last && !power) {
+            put_text(editor, copied, word->end);
+            copied = word->end;
+            put_power_word(editor, power_w);
+        }
+    }
+    int end = block->checksum_at;
+    put_text(editor, copied, end ? end : copied);
+    const char *rest = block->text + (end ? end + 1 : copied);
+    end_line(editor, end > 0, rest + (end ? strspn(rest, "0123456789") : 0));
+}
+
+static void put_later_piece(struct editor *editor, double power_w, struct cutter *cutter,
+                            double share)
+{
+    const struct block *block = &editor->block;
+    const struct word *motion = block_find(block, ROLE_MOTION, NULL);
+    put_coded_power(editor, power_w);
+    if (motion)
+        put_word_again(editor, motion);
+    cutter_put_piece(cutter, share, editor->line);
+    put_power_word(editor, power_w);
+    FOR_EACH_WORD (word, block)
+        if (share == 1 && word->role == ROLE_AFTER_MOVE)
+            put_word_again(editor, word);
+    end_new_line(editor, block->is_optional);
+}
+
+/* Counts the time for which the power in force is not the wanted one. */
+static void pass_until(struct editor *editor, double until_s)
+{
+    for (struct stroke stroke; next_stroke(&editor->cursor, until_s, &stroke);)
+        if (stroke.power_w > editor->edit->pilot_w &&
+            fabs(editor->written_w / stroke.power_w - 1) > followed_share)
+            editor->edit->unfollowed_s += stroke.duration_s;
+    path_skip_to(&editor->cursor, until_s);
+}
+
+static double next_change_s(struct path_cursor cursor, double until_s)
+{
+    double power_w = NAN;
+    double t_s = cursor.t_s;
+    for (struct stroke stroke; next_stroke(&cursor, until_s, &stroke); t_s = cursor.t_s) {
+        if (!isnan(power_w) && stroke.power_w != power_w)
+            return t_s;
+        power_w = stroke.power_w;
+    }
+    return until_s;
+}
+
+/* The share of the move at which the piece from the cursor ends. */
+static double end_of_piece(const struct editor *editor, const struct written_move *move,
+                           double start_s)
+{
+    double duration_s = move->step->duration_s;
+    struct range length = piece_shares(move);
+    double from = (editor->cursor.t_s - start_s) / duration_s;
+    double to = (next_change_s(editor->cursor, start_s + duration_s) - start_s) / duration_s;
+    to = greater(lesser(to, from + length.high), from + length.low);
+    return to > 1 - length.low ? 1 : to;
+}
+
+static void put_pieces(struct editor *editor, const struct written_move *move)
+{
+    struct cutter cutter = {move, &editor->style};
+    double start_s = editor->cursor.t_s;
+    for (bool is_last = false; !is_last;) {
+        double share = end_of_piece(editor, move, start_s);
+        double until_s = start_s + share * move->step->duration_s;
+        double power_w = stretch_until(editor, editor->cursor, until_s).mean_w;
+        (cutter.has_begun ? put_later_piece : put_own_line)(editor, power_w, &cutter, share);
+        pass_until(editor, until_s);
+        is_last = share == 1;
+    }
+}
+
+static bool is_cut(const struct editor *editor, const struct written_move *move)
+{
+    if (!may_cut(move, &editor->block) || end_of_piece(editor, move, editor->cursor.t_s) == 1)
+        return false;
+    for (int way = READING_AS_WRITTEN + 1; way < WAYS_OF_READING; way++) {
+        struct written_move other =
+            written_move_of(&editor->readers[way], &editor->steps[way], &editor->block);
+        bool is_skipped = way == READING_BLOCK_DELETE && editor->block.is_optional;
+        if (!editor->has_failed[way] && !is_skipped && !moves_agree(move, &other))
+            return false;
+    }
+    return true;
+}
+
+static void note_power_word(struct editor *editor)
+{
+    const struct block *block = &editor->block;
+    editor->written_w = editor->readers[READING_AS_WRITTEN].laser.power_w;
+    editor->power_code.is_optional = block->is_optional;
+    editor->power_code.count = 0;
+    FOR_EACH_WORD (word, block)
+        if (word->role == ROLE_POWER || word->role == ROLE_POWER_CODE)
+            editor->power_code.words[editor->power_code.count++] = *word;
+}
+
+static void edit_block(struct editor *editor)
+{
+    const struct interpreter *reader = &editor->readers[READING_AS_WRITTEN];
+    const struct step *step = &editor->steps[READING_AS_WRITTEN];
+    const struct block *block = &editor->block;
+    bool has_power = block_find(block, ROLE_POWER, NULL);
+    if (has_power)
+        note_power_word(editor);
+    double until_s = editor->cursor.t_s + fmax(step->dwell_s, 0) + step->duration_s;
+    struct stretch stretch = stretch_until(editor, editor->cursor, until_s);
+    /* A dwell's line has no place for a power: S there is Marlin's seconds. */
+    bool takes_power = has_power || editor->codes.power_code.count > 0 || step->is_move;
+    double power_w = takes_power && may_add_power(editor) ? stretch.mean_w : NAN;
+
+    struct written_move move = written_move_of(reader, step, block);
+    if (!isnan(power_w) && step->is_move && stretch.power_w.high > stretch.power_w.low &&
+        is_cut(editor, &move)) {
+        put_pieces(editor, &move);
         return;
     }
-    int written = 0;
-    for (const struct word *word = block->words; word < block->words + block->count; word++) {
-        bool is_power = has_power && strcmp(word->name, step->laser->power_name) == 0;
-        if (!with_motion && !is_power && (is_motion_code(word) || is_one_of(word, "XYZIJKRP")))
-            continue;
-        if (needs_code && !is_one_of(word, "N")) {
-            gcode_put_word(editor->file, "G", step->motion, 0);
-            needs_code = false;
-        }
-        double value =
-            is_power ? editor->written_w / dialect_watts(step->laser->dialect, 1) : word->value;
-        gcode_put_word(editor->file, word->name, value, 6);
-        written++;
+    if (isnan(power_w) && has_power && reader->laser.power_w > editor->edit->pilot_w)
+        power_w = coming_power_w(editor);
+    put_own_line(editor, power_w, NULL, 1);
+    pass_until(editor, until_s);
+}
+
+static void start_reading(struct editor *editor, struct program *program)
+{
+    lines_rewind(editor->edit->program, true);
+    *program = (struct program){editor->edit->program, editor->codes.power_name};
+    for (int way = 0; way < WAYS_OF_READING; way++) {
+        editor->readers[way] = interpreter_of(&editor->codes, way);
+        editor->has_failed[way] = way == READING_INCREMENTS && !editor->style.ends_on_point;
     }
-    if (written > 0)
-        fputc('\n', editor->file);
 }
 
-static void put_pieces(struct editor *editor, const struct gcode_step *step)
+/* The words are left with the roles that they have as written. */
+static enum read_result read_block(struct editor *editor, struct program *program,
+                                   struct error *err)
 {
-    enum { DECIMALS = 5 };
-    struct vec3 zero = step->is_relative ? step->from : step->origin;
-    for (struct stroke stroke; next_stroke(&editor->cursor, step->until_s, &stroke);) {
-        set_power(editor, step->laser, stroke.power_w);
-        struct vec3 to = vec3_scale(vec3_sub(stroke.to, zero), 1 / step->unit_mm);
-        to = (struct vec3){round_to_decimals(to.x, DECIMALS), round_to_decimals(to.y, DECIMALS),
-                           round_to_decimals(to.z, DECIMALS)};
-        gcode_put_place(editor->file, step->motion == 0 ? "G0" : "G1", to, DECIMALS);
-        fputc('\n', editor->file);
-        /* From where the rounded move ended, so that the roundings do not add up. */
-        if (step->is_relative)
-            zero = vec3_add(zero, vec3_scale(to, step->unit_mm));
-    }
-    editor->has_cut_an_arc = step->motion > 1;
+    enum read_result result = editor->readers[READING_AS_WRITTEN].has_ended
+                                  ? READ_END
+                                  : program_next(program, &editor->block, err);
+    for (int way = WAYS_OF_READING - 1; result == READ_ONE && way >= 0; way--)
+        editor->has_failed[way] =
+            editor->has_failed[way] ||
+            !interpreter_obey(&editor->readers[way], &editor->block, &editor->steps[way], err);
+    return editor->has_failed[READING_AS_WRITTEN] ? program_fault(program, err) : result;
 }
 
-static void edit_block(void *context, const struct gcode_step *step)
+static bool dry_run_needs_low_power(struct editor *editor)
 {
-    struct editor *editor = context;
-    struct range power_w = powers_until(editor->cursor, step->until_s);
-    bool is_cut =
-        step->is_move && power_w.high > power_w.low && !has_word(step->block, is_extra_axis);
-    double own_w = power_set_by(step);
-    if (power_w.high > 0 && isnan(own_w))
-        set_power(editor, step->laser, coming_power_w(editor->cursor));
-    put_block(editor, step, own_w, !is_cut);
-    if (is_cut)
-        put_pieces(editor, step);
-    path_skip_to(&editor->cursor, step->until_s);
+    const struct laser *laser = &editor->readers[READING_BLOCK_DELETE].laser;
+    const struct step *step = &editor->steps[READING_BLOCK_DELETE];
+    struct program program;
+    struct error unused;
+    bool is_needed = false;
+    start_reading(editor, &program);
+    while (!is_needed && read_block(editor, &program, &unused) == READ_ONE)
+        is_needed = (step->is_move || step->dwell_s > 0) && laser->is_on &&
+                    !(laser->power_w > editor->edit->pilot_w);
+    program_release(&program);
+    return is_needed;
 }
 
-bool gcode_edit(FILE *file, struct lines *program, const struct path *wanted,
-                const struct dialect *dialect, struct error *err)
+static bool edit_program(struct editor *editor, struct error *err)
 {
-    struct editor editor = {file, {wanted}, NAN};
-    struct path programmed = {0};
-    lines_rewind(program, false);
-    enum read_result result =
-        gcode_read(program, dialect, &programmed, (struct gcode_listener){edit_block, &editor}, err)
-            ? READ_ONE
-            : READ_FAILED;
-    path_release(&programmed);
-    while (result == READ_ONE && (result = lines_next(program, err)) == READ_ONE)
-        fprintf(file, "%s\n", program->text);
+    struct lines *lines = editor->edit->program;
+    struct program program;
+    enum read_result result = READ_ONE;
+    start_reading(editor, &program);
+    while ((result = read_block(editor, &program, err)) == READ_ONE)
+        edit_block(editor);
+    program_release(&program);
+    while (result != READ_FAILED && (result = lines_next(lines, err)) == READ_ONE)
+        end_line(editor, false, lines->text);
     return result == READ_END;
+}
+
+bool gcode_power_step_w(struct lines *program, const struct dialect *dialect, double *step_w,
+                        struct error *err)
+{
+    struct laser_codes codes;
+    if (!laser_codes_parse(dialect, &codes, err))
+        return false;
+    struct style style = style_of(program, &codes);
+    *step_w = style_power_step_w(&style, dialect);
+    return true;
+}
+
+char *gcode_edit(struct edit *edit, struct error *err)
+{
+    struct editor editor = {edit, .cursor = {edit->wanted}, .next_lit = {edit->wanted},
+                            .written_w = NAN};
+    if (!laser_codes_parse(edit->dialect, &editor.codes, err))
+        return NULL;
+    editor.style = style_of(edit->program, &editor.codes);
+    editor.step_w = style_power_step_w(&editor.style, edit->dialect);
+    editor.dry_run_needs_low_power = dry_run_needs_low_power(&editor);
+    editor.power_code = editor.codes.power_code;
+    editor.power_code.words[editor.power_code.count++].role = ROLE_POWER;
+
+    char *text = NULL;
+    size_t size = 0;
+    editor.file = open_memstream(&text, &size);
+    editor.line = open_memstream(&editor.line_text, &editor.line_size);
+    bool ok = edit_program(&editor, err);
+    fclose(editor.file);
+    fclose(editor.line);
+    free(editor.line_text);
+    if (ok && gcode_check_edit(edit, &editor.codes, text, err))
+        return text;
+    free(text);
+    return NULL;
 }

@@ -72,7 +72,7 @@ static bool read_toolpath(struct input_file *input, enum format format,
                           const struct dialect *dialect, struct error *err)
 {
     if (format == GCODE)
-        return gcode_read(&input->lines, dialect, &input->path, (struct gcode_listener){0}, err);
+        return gcode_read(&input->lines, dialect, &input->path, err);
     if (format == SCAN_PATH)
         return scan_path_read(&input->lines, dialect, &input->path, &input->remark, err);
     return event_series_read(&input->lines, dialect, &input->path, err);
@@ -147,7 +147,7 @@ const struct path *input_path(struct input_file *input, struct error *err)
             path->start_s = before.input[T_S];
         }
         if (!follow_samples(path, &before, &row.sample, err))
-            result = lines_fault(&input->lines, err);
+            result = run_fault(&input->run, err);
         before = row.sample;
     }
     return result == READ_END ? path : NULL;
@@ -157,6 +157,6 @@ bool input_fault(const struct input_file *input, struct error *err)
 {
     if (!input->is_run)
         return failed_at(err, "%s, at %g s", input->lines.name, input->cursor.t_s);
-    lines_fault(&input->lines, err);
+    run_fault(&input->run, err);
     return false;
 }

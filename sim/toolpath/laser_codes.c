@@ -2,17 +2,16 @@
 
 #include <string.h>
 
-#include "sim/toolpath/readers.h"
-
-bool codes_parse(const char *text, const char *key, struct codes *codes, struct error *err)
+/* `key` is the setting that the text came from. */
+static bool parse_patterns(const char *text, const char *key, struct patterns *patterns,
+                           struct error *err)
 {
-    codes->count = 0;
-    for (const char *rest = text; *rest; codes->count++)
-        if (codes->count == MOST_CODES ||
-            !(rest = pattern_parse(rest, &codes->patterns[codes->count])))
+    for (const char *rest = text; *rest; patterns->count++)
+        if (patterns->count == MOST_PATTERNS ||
+            !(rest = pattern_parse(rest, &patterns->at[patterns->count])))
             return refuse(err,
                           "the job's %s is \"%s\"; expected up to %d codes, as in M3, M42 P4 S0",
-                          key, text, MOST_CODES);
+                          key, text, MOST_PATTERNS);
     return true;
 }
 
@@ -21,64 +20,59 @@ static const char *or_default(const char *text, const char *fallback)
     return *text ? text : fallback;
 }
 
-bool laser_init(struct laser *laser, const struct dialect *dialect, struct error *err)
+bool laser_codes_parse(const struct dialect *dialect, struct laser_codes *codes, struct error *err)
 {
-    *laser = (struct laser){.dialect = dialect,
-                            .is_on = strcasecmp(dialect->on, "always") == 0,
-                            .power_w = dialect->full_power_w};
-    if (laser->is_on)
-        laser->power_w = 0;
-    else if (!codes_parse(or_default(dialect->on, "M3, M4"), "on", &laser->on, err) ||
-             !codes_parse(or_default(dialect->off, "M5"), "off", &laser->off, err))
+    *codes = (struct laser_codes){dialect};
+    if (strcasecmp(dialect->on, "always") != 0 &&
+        !(parse_patterns(or_default(dialect->on, "M3, M4"), "on", &codes->on, err) &&
+          parse_patterns(or_default(dialect->off, "M5"), "off", &codes->off, err)))
         return false;
 
-    struct block *code = &laser->power_code;
+    struct block *code = &codes->power_code;
     if (!pattern_parse(or_default(dialect->power_word, "S"), code) || code->count == 0 ||
         !isnan(code->words[--code->count].value))
         return refuse(err, "the job's power_word is \"%s\"; expected a name, as in S or M68 Q",
                       dialect->power_word);
-    memcpy(laser->power_name, code->words[code->count].name, sizeof laser->power_name);
-    return true;
+    memcpy(codes->power_name, code->words[code->count].name, sizeof codes->power_name);
+    return parse_patterns(dialect->ignore, "ignore", &codes->ignored, err);
 }
 
-static const struct block *matching(const struct codes *codes, const struct block *block)
+const struct block *patterns_match(const struct patterns *patterns, const struct block *block)
 {
-    for (int i = 0; i < codes->count; i++)
-        if (block_matches(block, &codes->patterns[i]))
-            return &codes->patterns[i];
+    for (int i = 0; i < patterns->count; i++)
+        if (block_matches(block, &patterns->at[i]))
+            return &patterns->at[i];
     return NULL;
 }
 
-/* S also gives a dwell's seconds, a fan's speed or a pin's level. */
-static bool gives_power(const struct laser *laser, const struct block *block,
-                        const struct block *laser_code)
+bool is_ignored(const struct laser_codes *codes, const struct word *word)
 {
-    static const struct block dwell = {1, {{"G", 4}}};
-    if (laser->power_code.count > 0)
-        return block_matches(block, &laser->power_code);
-    if (laser_code)
-        return isnan(block_value(laser_code, laser->power_name));
-    return laser->power_name[1] ||
-           (isnan(block_value(block, "M")) && !block_matches(block, &dwell));
+    for (int i = 0; i < codes->ignored.count; i++)
+        if (pattern_names(&codes->ignored.at[i], word))
+            return true;
+    return false;
 }
 
-void laser_obey(struct laser *laser, const struct block *block)
+struct laser laser_at_start(const struct laser_codes *codes)
 {
-    const struct block *on = matching(&laser->on, block);
-    const struct block *off = matching(&laser->off, block);
-    if (on || off)
+    bool has_switch = codes->on.count > 0;
+    return (struct laser){!has_switch, .power_w = has_switch ? codes->dialect->full_power_w : 0};
+}
+
+bool laser_obey(struct laser *laser, const struct laser_codes *codes, const struct block *block,
+                struct error *err)
+{
+    const struct block *on = patterns_match(&codes->on, block);
+    const struct block *off = patterns_match(&codes->off, block);
+    /* An `on` of "M42 P4 S" also matches its `off` of "M42 P4 S0". */
+    if (on && off && !block_matches(off, on))
+        return refuse(err, "the line switches the laser both on and off");
+    if (on || off) {
         laser->is_on = !off;
-    double written = block_value(block, laser->power_name);
-    if (!isnan(written) && gives_power(laser, block, off ? off : on))
-        laser->power_w = dialect_watts(laser->dialect, written);
-}
-
-bool laser_power(const struct laser *laser, double *power_w, struct error *err)
-{
-    *power_w = laser->is_on ? laser->power_w : 0;
-    return !isnan(*power_w) ||
-           refuse(err,
-                  "the laser is on but no %s word has set its power; give power_word or "
-                  "full_power_w under [toolpath] in the job file",
-                  laser->power_name);
+        laser->needs_feed = !*codes->dialect->on && block_has_code(block, 'M', 4);
+    }
+    const struct word *power = block_find(block, ROLE_POWER, NULL);
+    if (power)
+        laser->power_w = dialect_watts(codes->dialect, power->value);
+    return true;
 }

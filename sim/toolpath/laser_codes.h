@@ -4,28 +4,37 @@
 #include "proto/files/job.h"
 #include "sim/toolpath/block.h"
 
-enum { MOST_CODES = 8 };
+enum { MOST_PATTERNS = 8 };
 
 /* Alternatives, from a list with commas. */
-struct codes {
+struct patterns {
     int count;
-    struct block patterns[MOST_CODES];
+    struct block at[MOST_PATTERNS];
+};
+
+/* A job's [toolpath], with its codes parsed. */
+struct laser_codes {
+    const struct dialect *dialect;
+    struct patterns on, off, ignored;
+    struct block power_code; /* words that must stand beside the power's own */
+    char power_name[sizeof((struct word){0}).name];
 };
 
 struct laser {
-    const struct dialect *dialect;
-    struct codes on, off;
-    struct block power_code; /* words that must stand beside the power's own */
-    char power_name[sizeof((struct word){0}).name];
     bool is_on;
-    double power_w; /* NAN until the file or the job gives one */
+    bool needs_feed; /* as under grbl's M4, where rapids and dwells are dark */
+    double power_w;  /* NAN until the file or the job gives one */
 };
 
-/* `key` is the setting that the text came from. */
-bool codes_parse(const char *text, const char *key, struct codes *codes, struct error *err);
+bool laser_codes_parse(const struct dialect *dialect, struct laser_codes *codes, struct error *err);
 
-bool laser_init(struct laser *laser, const struct dialect *dialect, struct error *err);
-void laser_obey(struct laser *laser, const struct block *block);
+/* The first that the block matches, or NULL. */
+const struct block *patterns_match(const struct patterns *patterns, const struct block *block);
 
-/* The power of a move made now. */
-bool laser_power(const struct laser *laser, double *power_w, struct error *err);
+bool is_ignored(const struct laser_codes *codes, const struct word *word);
+
+struct laser laser_at_start(const struct laser_codes *codes);
+
+/* Of a block whose words have their roles. */
+bool laser_obey(struct laser *laser, const struct laser_codes *codes, const struct block *block,
+                struct error *err);

@@ -1,6 +1,8 @@
-/* Toolpaths that are rows of numbers: Abaqus event series and adamantine scan paths. */
+/* Toolpaths that are rows of numbers: Abaqus event series, GAMMA's paths and adamantine scan paths.
+ */
 #include <string.h>
 
+#include "proto/base/memory.h"
 #include "proto/base/text.h"
 #include "sim/toolpath/readers.h"
 
@@ -11,11 +13,13 @@ static const char separators[] = ", \t;";
 struct numbers {
     int count;
     double at[MOST_NUMBERS];
+    bool has_commas;
 };
 
 static bool split_numbers(char *line, struct numbers *numbers, struct error *err)
 {
     numbers->count = 0;
+    numbers->has_commas = strchr(line, ',') != NULL;
     char *rest = NULL;
     for (char *word = strtok_r(line, separators, &rest); word && numbers->count < MOST_NUMBERS;
          word = strtok_r(NULL, separators, &rest))
@@ -54,41 +58,93 @@ bool event_series_recognises(const char *line)
     return split_numbers(copy, &numbers, &unused) && numbers.count >= EVENT_NUMBERS - 1;
 }
 
-/* A row's power holds until the next row, and the beam is off before the first. */
-static bool add_event(const struct numbers *row, const struct dialect *dialect, struct path *path,
-                      double *held_w, struct error *err)
+struct events {
+    struct event_row {
+        long line;
+        double t_s, power;
+        struct vec3 at;
+    } * at;
+    size_t count, capacity;
+    bool has_commas, has_only_flags;
+};
+
+static bool add_event(struct events *events, const struct numbers *row, long line,
+                      struct error *err)
 {
     if (row->count == FIVE_AXIS_NUMBERS)
         return refuse(err, "nine columns make this a five-axis path, and the beam can only point "
                            "down; expected time, x, y, z, power");
     if (row->count != EVENT_NUMBERS)
         return refuse(err, "the row has %d numbers; expected time, x, y, z, power", row->count);
+    events->at = make_room(events->at, &events->capacity, events->count + 1, sizeof *events->at);
+    events->at[events->count++] =
+        (struct event_row){line, row->at[0], row->at[4], {row->at[1], row->at[2], row->at[3]}};
+    events->has_commas |= row->has_commas;
+    events->has_only_flags &= row->at[4] == 0 || row->at[4] == 1;
+    return true;
+}
+
+/* Abaqus's rows have commas, and a power that holds from then on. GAMMA's have spaces, and a flag
+ * for the move that ends there. A flag that is up at one end of the file tells them apart, since it
+ * would be for no move in the other reading. 0 if nothing does. */
+static enum row_power guess_row_power(const struct events *events, const char *name)
+{
+    const char *ending = strrchr(name, '.');
+    if (ending && strcasecmp(ending, ".crs") == 0)
+        return POWER_BEFORE_ROW;
+    if (events->has_commas || !events->has_only_flags || events->at[0].power > 0)
+        return POWER_AFTER_ROW;
+    return events->at[events->count - 1].power > 0 ? POWER_BEFORE_ROW : 0;
+}
+
+static bool follow_event(const struct event_row *row, double power, const struct dialect *dialect,
+                         struct path *path, struct error *err)
+{
     if (isnan(dialect->unit_mm))
         return refuse(err, "an event series does not say its unit of length; give units (mm, m or "
                            "inch) under [toolpath] in the job file");
-
-    struct vec3 to =
-        vec3_scale((struct vec3){row->at[1], row->at[2], row->at[3]}, dialect->unit_mm);
-    double duration_s = row->at[0] - path_end(path).t_s;
+    struct vec3 to = vec3_scale(row->at, dialect->unit_mm);
+    double duration_s = row->t_s - path_end(path).t_s;
     if (duration_s < -1e-9)
-        return refuse(err, "time goes back from %g to %g", path_end(path).t_s, row->at[0]);
-    if (path->count == 0 && !add_move(path, to, 0, 0, err))
-        return false;
-    double power_w = *held_w;
-    *held_w = dialect_watts(dialect, row->at[4]);
-    return add_move(path, to, greater(duration_s, 0), power_w, err);
+        return refuse(err, "time goes back from %g to %g", path_end(path).t_s, row->t_s);
+    return (path->count > 0 || add_move(path, to, 0, 0, err)) &&
+           add_move(path, to, greater(duration_s, 0), dialect_watts(dialect, power), err);
+}
+
+/* The beam is off before the first row. */
+static bool follow_events(const struct events *events, const char *name,
+                          const struct dialect *dialect, struct path *path, struct error *err)
+{
+    enum row_power row_power =
+        dialect->row_power > 0 ? (enum row_power)dialect->row_power : guess_row_power(events, name);
+    if (!row_power)
+        return refuse(err,
+                      "%s: a row's flag may be for the move after it, as in Abaqus, or the move "
+                      "before it, as in GAMMA; give row_power (after or before) under [toolpath] "
+                      "in the job file",
+                      name);
+    for (const struct event_row *row = events->at; row < events->at + events->count; row++) {
+        double power = row == events->at ? 0 : row[row_power == POWER_AFTER_ROW ? -1 : 0].power;
+        if (!follow_event(row, power, dialect, path, err))
+            return failed_at(err, "%s:%ld", name, row->line);
+    }
+    return true;
 }
 
 bool event_series_read(struct lines *lines, const struct dialect *dialect, struct path *path,
                        struct error *err)
 {
-    double held_w = 0;
+    struct events events = {.has_only_flags = true};
     struct numbers row;
     enum read_result result = READ_ONE;
-    while (result == READ_ONE && (result = next_numbers(lines, path->count, &row, err)) == READ_ONE)
-        if (!add_event(&row, dialect, path, &held_w, err))
+    while (result == READ_ONE &&
+           (result = next_numbers(lines, events.count, &row, err)) == READ_ONE)
+        if (!add_event(&events, &row, lines->number, err))
             result = lines_fault(lines, err);
-    return result == READ_END;
+    bool ok = result == READ_END &&
+              (events.count == 0 || follow_events(&events, lines->name, dialect, path, err));
+    free(events.at);
+    return ok;
 }
 
 bool scan_path_recognises(const char *line)

@@ -58,10 +58,8 @@ static void fuzz_toolpaths(char *bytes, size_t size)
         path_summarise(&input.path);
         for (size_t i = 0; i < input.path.count; i += 2)
             input.path.points[i].power_w /= 2;
-        FILE *nowhere = fopen("/dev/null", "w");
         if (strcmp(input.format, "G-code") == 0)
-            gcode_edit(nowhere, &input.lines, &input.path, &job.toolpath, &err);
-        fclose(nowhere);
+            free(gcode_edit(&(struct edit){&input.lines, &job.toolpath, &input.path}, &err));
     }
     input_close(&input);
 }

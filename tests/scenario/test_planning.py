@@ -1,10 +1,13 @@
 """What `plan` and armed setpoints must leave alone."""
 
+import re
+from functools import reduce
+from operator import xor
 from pathlib import Path
 
 import pytest
 
-from harness import meltwin, rows, track
+from harness import DATA, meltwin, rows, track
 
 
 def plan(program, job=""):
@@ -26,6 +29,86 @@ def test_every_line_but_the_lit_moves_and_the_power_is_kept():
     assert "S900" not in done.stdout
     assert run[120]["depth_mm"] == pytest.approx(1.2, abs=0.05)
     assert [run[-1][axis] for axis in ("x_mm", "y_mm", "z_mm")] == pytest.approx([51, 50, 1])
+
+
+def planned_lines(program, job=""):
+    return plan(program, job)[0].stdout.splitlines()
+
+
+def test_a_fanuc_program_keeps_its_points_slashes_and_codes_in_their_places():
+    lines = planned_lines((DATA / "cases/fanuc_plan.nc").read_text())
+    assert not [line for line in lines if re.search(r"[XYZ]-?\d+( |$)|^S|S\d*\.|G1 ", line)]
+    assert re.fullmatch(r"G01 X10\.( S\d+)? M30", lines[-2]) and lines[-1] == "%"
+    (powder,) = [at for at, line in enumerate(lines) if "M64" in line]
+    assert lines[powder].endswith("M64 P1") and lines[powder - 1].startswith("G01 Y2.")
+    skipped = [line for line in lines if line.startswith("/")]
+    assert len(skipped) > 1 and lines[lines.index("M05") - len(skipped) :][: len(skipped)] == skipped
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        (DATA / "cases/block_delete.nc").read_text(),
+        "G0 X0 Y0 Z0.5\nM3\n/S600\nG1 X5 F300\nM5",
+        "G0 X0 Y0 Z0.5\nM3 S20\n/S600\nG1 X5 F300\nM5",
+        "G0 X0 Y0 Z0.5\n/M3 S600\nG1 X5 F300\nM5\nM3\nG1 X0",
+    ],
+)
+def test_a_dry_run_stays_dry(program):
+    def dry_powers(lines):
+        kept = " ".join(line for line in lines if not line.startswith("/"))
+        return re.findall(r"S\d+", kept) if "M3 " in kept else []
+
+    assert dry_powers(planned_lines(program)) == dry_powers(program.splitlines())
+
+
+def test_a_dialects_own_power_code_is_written_whole():
+    program = "G0 X0 Y0 Z0.5\nM68 E1 Q60\nG1 X5 F300\nM68 E1 Q0"
+    job = "[toolpath]\non = always\npower_word = M68 Q\nfull_power_w = 1000\nfull_power_value = 100"
+    lines = planned_lines(program, job)[1:]
+    assert len(lines) > 6 and all(re.fullmatch(r"M68 E1 Q\d+", line) for line in lines[::2])
+    assert all(re.fullmatch(r"G1 X[\d.]+( F300)?", line) for line in lines[1::2])
+
+
+def test_the_sources_case_spacing_line_ends_and_checksums_are_kept():
+    Path("part.gcode").write_bytes(b"g0x0y0z0.5\r\nm3s600\r\nn3g1x5f300*7 ; go\r\nm5\r\n")
+    meltwin("plan", "part.gcode", "--target", "depth_mm=1.2", "-o", "planned.gcode")
+    lines = Path("planned.gcode").read_bytes().split(b"\r\n")
+    line, checksum = re.fullmatch(rb"(n3g1x0\.5f300)\*(\d+) ; go", lines[2]).groups()
+    assert reduce(xor, line) == int(checksum)
+    assert all(re.fullmatch(rb"g1x\d\.\d+s\d+", line) for line in lines[3:-2]) and len(lines) > 7
+
+
+@pytest.mark.parametrize(
+    "moves",
+    ["G1 X9 E3", "G1 X9 M110", "G61 G1 X9", "/G1 X1\nG1 X9", "G1 X1.\nG1 X9"],
+    ids=["an extruder", "an unknown code", "exact stop", "an open start", "an open unit"],
+)
+def test_a_move_that_cannot_safely_be_cut_takes_its_mean_power_and_says_so(moves):
+    done, run = plan(f"G0 X0 Y0 Z0.5 F300\nM3 S900\n{moves}")
+    assert re.sub(r" S\d+", "", done.stdout.splitlines()[-1]) == moves.splitlines()[-1]
+    assert "cannot safely be cut" in done.stderr and 450 < run[150]["power_w"] < 520
+
+
+def test_a_loop_is_unrolled():
+    done, run = plan((DATA / "cases/marlin_loop.gcode").read_text().replace("L20", "L4"))
+    assert "M808" not in done.stdout and done.stdout.count("M5") == 4
+    assert run[-1]["z_mm"] == 2.5 and run[-150]["depth_mm"] == pytest.approx(1.2, abs=0.05)
+
+
+def test_a_plan_that_would_read_back_as_another_program_is_not_written():
+    """In this dialect a power, which is all that plan adds, would also switch the laser off."""
+    Path("part.gcode").write_text("G0 X0 Y0 Z0.5\nM3 S600\nG1 X9 F300\nM5")
+    Path("job.ini").write_text("[toolpath]\noff = M5, G1 S")
+    words = ["part.gcode", "--job", "job.ini", "--target", "depth_mm=1.2", "-o", "planned.gcode"]
+    assert "part.gcode:3: nothing was written" in meltwin("plan", *words, status=2).stderr
+    assert not Path("planned.gcode").exists()
+
+
+def test_a_log_is_planned_with_points_and_no_bare_powers():
+    log = "t_s,x_mm,y_mm,z_mm,power_w\n0,0,0,1,600\n1,5,0,1,600\n1.5,5,0,1,0\n200,5,0,1,0"
+    lines = planned_lines(log)[2:]
+    assert not [line for line in lines if re.search(r"[XYZP]-?\d+( |$)|^S", line)]
 
 
 def test_a_program_from_a_pipe_is_planned_like_a_file():

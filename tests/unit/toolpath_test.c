@@ -61,8 +61,7 @@ static const struct reading {
 };
 
 static const char *const refusals[][3] = {
-    {"", "M3 S400\nG1 X5 F300\nG41 X9",
-     ":3: G41 is not supported; if it does not move the beam, list it in ignore"},
+    {"", "M3 S400\nG1 X5 F300\nG41 X9", ":3: G41 offsets the path"},
     {"", "M3 S400\nG1 X5 B30 F300", ":2: B30 moves a fourth or fifth axis"},
     {"", "M3\nG1 X5 F300",
      ":2: the laser is on but no S word has set its power; give power_word or full_power_w"},
@@ -109,12 +108,9 @@ TEST(reads_each_quirk_and_writes_it_back)
          reading++) {
         struct input_file input = {0};
         struct job job = job_with(reading->dialect);
-        char *written = NULL;
-        size_t size = 0;
         check_reading(reading, reading->text, &input);
-        FILE *file = open_memstream(&written, &size);
-        assert_ok(gcode_write(file, &input.path, &job.toolpath, &err));
-        fclose(file);
+        char *written = gcode_write(&input.path, &job.toolpath, &err);
+        assert_ok(written);
         input_close(&input);
         check_reading(reading, written, &input);
         input_close(&input);
@@ -122,15 +118,18 @@ TEST(reads_each_quirk_and_writes_it_back)
     }
 }
 
-/* The same path in quarters, at the highest power in every other one. */
+/* The same path in quarters, at the highest power in every other quarter of a second. */
 static struct path with_stepped_power(const struct path *path, double highest_w)
 {
     struct path stepped = {0};
     path_move(&stepped, path->points[0].at, 0, 0);
     for (const struct waypoint *p = path->points; p + 1 < path->points + path->count; p++)
-        for (int i = 1; i <= 4; i++)
-            path_move(&stepped, vec3_add(p->at, vec3_scale(vec3_sub(p[1].at, p->at), i / 4.0)),
-                      (p[1].t_s - p->t_s) / 4, p->power_w > 0 ? highest_w / (2 - i % 2) : 0);
+        for (int i = 1; i <= 4; i++) {
+            double duration_s = (p[1].t_s - p->t_s) / 4;
+            bool is_high = fmod(path_end(&stepped).t_s + duration_s / 2, 0.5) < 0.25;
+            path_move(&stepped, vec3_between(p->at, p[1].at, i / 4.0), duration_s,
+                      p->power_w > 0 ? highest_w / (2 - is_high) : 0);
+        }
     return stepped;
 }
 
@@ -142,15 +141,15 @@ TEST(each_quirk_survives_a_change_of_power)
         struct job job = job_with(reading->dialect);
         struct reading edited = *reading;
         char *written = NULL;
-        size_t size = 0;
         check_reading(reading, reading->text, &input);
         edited.power_w = 0.8 * reading->power_w;
         if (strcmp(input.format, "G-code") == 0) {
             struct path wanted = with_stepped_power(&input.path, edited.power_w);
-            FILE *file = open_memstream(&written, &size);
-            assert_ok(gcode_edit(file, &input.lines, &wanted, &job.toolpath, &err));
-            fclose(file);
+            written = gcode_edit(&(struct edit){&input.lines, &job.toolpath, &wanted}, &err);
+            assert_ok(written);
             input_close(&input);
+            /* A move that also drives another axis is not cut, and takes the mean. */
+            edited.power_w *= strstr(reading->text, "A3") ? 0.75 : 1;
             check_reading(&edited, written, &input);
             path_release(&wanted);
         }
