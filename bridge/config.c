@@ -1,6 +1,7 @@
 #include "bridge/config.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "proto/base/memory.h"
 #include "proto/files/disk.h"
@@ -57,6 +58,20 @@ static const struct setting settings[] = {
     WRITTEN("heartbeat", WRITTEN_HEARTBEAT),
 };
 
+/* The same at each start, so that the broker ends the old connection, and publishes its will,
+ * before the new one says that it is online. MQTT promises only 23 letters and digits. */
+static void make_client_id(struct bridge_config *config, const char *path)
+{
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    char *file = realpath(path, NULL);
+    char *identity = allocate_text("%s %s", host, file ? file : path);
+    snprintf(config->mqtt.client_id, TEXT_SIZE, "meltwin%016llx",
+             (unsigned long long)bytes_hash(identity, strlen(identity)));
+    free(identity);
+    free(file);
+}
+
 bool bridge_config_parse(const char *text, const char *path, struct bridge_config *config,
                          struct error *err)
 {
@@ -70,6 +85,8 @@ bool bridge_config_parse(const char *text, const char *path, struct bridge_confi
         ini_read(text, path, &ini, err) && settings_apply(all, COUNT_OF(all), &ini, config, err);
     ini_release(&ini);
 
+    if (!*config->mqtt.client_id)
+        make_client_id(config, path);
     char *paths[] = {
         config->daemon.key,   config->daemon.server_key,     config->mqtt.password_file,
         config->mqtt.ca_file, config->mqtt.certificate_file, config->mqtt.key_file};

@@ -1,6 +1,7 @@
 #include "bridge/controller.h"
 
 #include <errno.h>
+#include <sys/socket.h>
 
 enum { RESPONSE_TIMEOUT_US = 200000 };
 
@@ -78,6 +79,9 @@ static bool check(struct controller *controller, int result, const char *action,
               address < 0 ? "cannot %s the controller: %s"
                           : "cannot %s the controller: %s, at address %d",
               action, modbus_strerror(errno), address);
+    /* A write that is still on its way must not arrive after the next connection's. */
+    setsockopt(modbus_get_socket(controller->link), SOL_SOCKET, SO_LINGER, &(struct linger){1, 0},
+               sizeof(struct linger));
     modbus_close(controller->link);
     controller->is_connected = false;
     return false;

@@ -64,20 +64,72 @@ static bool read_sample(json_t *flat, const struct mapping *mapping, double now_
     return sample_check(sample, err);
 }
 
-static bool read_labels(const json_t *whole, struct telemetry *telemetry, struct error *err)
+static struct value value_of(const json_t *json)
 {
-    const json_t *seq = json_object_get(whole, "seq");
-    const json_t *build = json_object_get(whole, "build");
-    telemetry->is_last = json_is_true(json_object_get(whole, "finished"));
-    telemetry->has_seq = json_is_integer(seq) && json_integer_value(seq) >= 0;
-    telemetry->seq = (uint64_t)json_integer_value(seq);
-    telemetry->has_build = json_is_string(build) || json_is_integer(build);
-    if (json_is_string(build)) {
-        snprintf(telemetry->build, BUILD_SIZE, "%s", json_string_value(build));
-        return build_name_check(json_string_value(build), json_string_length(build), err);
-    }
-    snprintf(telemetry->build, BUILD_SIZE, "%lld", json_integer_value(build));
+    if (json_is_string(json))
+        return (struct value){VALUE_TEXT, (uint32_t)json_string_length(json),
+                              .text = json_string_value(json)};
+    if (json_is_integer(json) && json_integer_value(json) >= 0)
+        return (struct value){VALUE_WHOLE, .number = json_number_value(json),
+                              .whole = (uint64_t)json_integer_value(json)};
+    if (json_is_number(json))
+        return (struct value){VALUE_REAL, .number = json_number_value(json)};
+    if (json_is_boolean(json))
+        return (struct value){VALUE_BOOL, .number = json_is_true(json)};
+    return (struct value){json_is_null(json) ? VALUE_NIL : VALUE_OTHER};
+}
+
+static bool read_labels(json_t *whole, struct telemetry *telemetry, struct error *err)
+{
+    const char *key = NULL;
+    json_t *json = NULL;
+    json_object_foreach (whole, key, json)
+        if (!telemetry_take_label(telemetry,
+                                  (struct value){VALUE_TEXT, (uint32_t)strlen(key), .text = key},
+                                  value_of(json), err))
+            return false;
     return true;
+}
+
+/* Returns the end of the token. Python and others write NaN and Infinity, which JSON has not. */
+static const char *put_bare_token(FILE *file, const char *token)
+{
+    size_t length = strcspn(token, ",:[]{}\" \t\r\n");
+    char *end = NULL;
+    double number = strtod(token, &end);
+    if (length == 0 || end != token + length)
+        fwrite(token, 1, length += length == 0, file);
+    else if (!isfinite(number))
+        fputs("null", file);
+    else
+        fprintf(file, fabs(number) < 0x1p63 || strcspn(token, ".eE") < length ? "%.*s" : "%.*s.0",
+                (int)length, token);
+    return token + length;
+}
+
+/* One value that jansson cannot hold would cost the whole sample, even under a key that is not
+ * used. The caller frees the text. */
+static char *as_strict_json(const char *text)
+{
+    char *strict = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&strict, &size);
+    while (*text) {
+        if (*text != '"') {
+            text = put_bare_token(file, text);
+            continue;
+        }
+        size_t length = 1;
+        while (text[length] && text[length] != '"')
+            length += 1 + (text[length] == '\\' && text[length + 1]);
+        char *string = allocate_text("%.*s", (int)(length += text[length] != '\0'), text);
+        text_make_printable(string);
+        fputs(string, file);
+        free(string);
+        text += length;
+    }
+    fclose(file);
+    return strict;
 }
 
 bool telemetry_from_json(const void *bytes, size_t size, const struct mapping *mapping,
@@ -87,7 +139,11 @@ bool telemetry_from_json(const void *bytes, size_t size, const struct mapping *m
     if (!message_size_check(size, err))
         return false;
     json_error_t fault = {.text = "expected an object"};
-    json_t *whole = json_loadb(size ? bytes : "", size, JSON_REJECT_DUPLICATES, &fault);
+    char *text = allocate_text("%.*s", (int)size, size ? (const char *)bytes : "");
+    char *strict = as_strict_json(text);
+    json_t *whole = json_loads(strict, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
+    free(strict);
+    free(text);
     json_t *flat = json_object();
     flatten(flat, "", whole, 1);
     *telemetry = (struct telemetry){0};

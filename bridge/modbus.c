@@ -3,9 +3,11 @@
 
 #include "bridge/bridge.h"
 #include "bridge/controller.h"
+#include "bridge/fine_clock.h"
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 #include "proto/base/text.h"
+#include "proto/wire/setpoint.h"
 
 static const double retry_s = 0.5, beat_period_s = 0.1;
 
@@ -17,7 +19,8 @@ struct poller {
     struct controller controller;
     struct client client;
     struct telemetry telemetry;
-    double clock_offset_s, polled_s, beat_s, expires_s;
+    struct fine_clock clock;
+    double clock_offset_s, beat_s, expires_s;
     struct setpoint setpoint;
     bool has_news, is_flagged;
     unsigned beats;
@@ -31,11 +34,11 @@ static bool poll_telemetry(struct poller *poller, struct error *err)
     double values[READ_POINTS];
     if (!controller_read(&poller->controller, values, err))
         return false;
-    poller->polled_s = host_now_s();
+    double host_s = host_now_s();
     telemetry->sample = binding_row(&poller->controller.binding, values).sample;
     if (!poller->controller.read[T_S].words)
-        telemetry->sample.input[T_S] =
-            round_to_decimals(poller->polled_s + poller->clock_offset_s, 3);
+        telemetry->sample.input[T_S] = round_to_decimals(host_s + poller->clock_offset_s, 3);
+    fine_clock_refine(&poller->clock, &telemetry->sample, host_s);
     telemetry->has_build = !isnan(values[BUILD_POINT]);
     text_from_number(telemetry->build, telemetry->has_build ? values[BUILD_POINT] : 0, 0);
     if (!sample_check(&telemetry->sample, err) ||
@@ -44,21 +47,33 @@ static bool poll_telemetry(struct poller *poller, struct error *err)
     return true;
 }
 
-/* A setpoint may have waited in a queue, so its life is counted from the sample that it came from.
- */
+/* The controller cannot judge a setpoint's age, so the flag does that for it. */
+static void renew_expiry(struct poller *poller)
+{
+    double host_s = host_now_s();
+    double life_s =
+        setpoint_life_left_s(&poller->setpoint, fine_clock_now_s(&poller->clock, host_s), 0);
+    poller->expires_s = lesser(poller->expires_s, host_s + life_s - expiry_margin_s);
+}
+
 static void take_setpoint(struct poller *poller, const json_t *body)
 {
     poller->setpoint = setpoint_from_json(body);
-    double age_s = greater(poller->telemetry.sample.input[T_S] - poller->setpoint.t_s, 0);
-    poller->expires_s = poller->polled_s - age_s + poller->setpoint.valid_for_s - expiry_margin_s;
+    poller->expires_s = host_now_s() + poller->setpoint.valid_for_s - expiry_margin_s;
     poller->has_news = true;
+}
+
+static bool has_live_setpoint(struct poller *poller)
+{
+    renew_expiry(poller);
+    return poller->setpoint.is_armed && host_now_s() < poller->expires_s;
 }
 
 /* The values go first and the flag after them; on the way down, only the flag changes. */
 static bool write_outputs(struct poller *poller, struct error *err)
 {
     struct controller *controller = &poller->controller;
-    bool is_valid = poller->setpoint.is_armed && host_now_s() < poller->expires_s;
+    bool is_valid = has_live_setpoint(poller);
     bool is_beat = host_now_s() >= poller->beat_s + beat_period_s;
     bool ok = true;
     for (int i = 0; ok && is_valid && poller->has_news && i < SETTING_COUNT; i++)
@@ -72,6 +87,8 @@ static bool write_outputs(struct poller *poller, struct error *err)
         is_valid = false;
     }
     poller->has_news = false;
+    /* A controller may have taken long to answer. */
+    is_valid = is_valid && has_live_setpoint(poller);
     if ((is_valid != poller->is_flagged || is_beat) &&
         !controller_write(controller, WRITTEN_VALID, is_valid, err))
         return false;
@@ -91,6 +108,7 @@ static void run(struct poller *poller)
     struct error err;
     for (double poll_s = 0; !bridge_should_stop();) {
         bool ok = true;
+        client_tend(&poller->client);
         if (host_now_s() >= poll_s) {
             poll_s = greater(poll_s + poller->config->modbus.poll_period_s, host_now_s());
             ok = poll_telemetry(poller, &err);

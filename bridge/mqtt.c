@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "bridge/bridge.h"
+#include "bridge/fine_clock.h"
 #include "bridge/json_telemetry.h"
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
 #include "proto/base/text.h"
 #include "proto/files/disk.h"
+#include "proto/wire/setpoint.h"
 
 enum { KEEPALIVE_S = 5, MOST_MACHINES = 1024, MOST_HELD_ALERTS = 1000, TURN_MS = 100 };
 
@@ -18,6 +20,8 @@ static const double retry_s = 1;
 struct known_machine {
     char name[MACHINE_NAME_SIZE];
     struct clock_reader clock;
+    struct fine_clock fine_clock;
+    uint64_t seq;
     double forwarded_t_s;
 };
 
@@ -28,7 +32,9 @@ struct relay {
     char *status_topic, *telemetry_filter;
     int port;
     bool is_connected, has_failed; /* in this attempt */
-    char complaint[256];           /* the library's first, since this attempt began */
+    bool is_subscribed, said_online;
+    double subscribe_host_s; /* when to ask again; 0 unless the broker has refused */
+    char complaint[256];     /* the library's first, since this attempt began */
     struct known_machine machines[MOST_MACHINES];
     int machine_count;
     json_t *held_alerts; /* from while the broker was away */
@@ -49,6 +55,23 @@ static struct known_machine *machine_named(struct relay *relay, const char *name
     return machine;
 }
 
+static bool relay_sample(struct relay *relay, const char *name,
+                         const struct mosquitto_message *message, struct error *err)
+{
+    struct known_machine *machine = machine_named(relay, name);
+    struct telemetry telemetry;
+    if (!telemetry_from_json(message->payload, (size_t)message->payloadlen, &relay->config->mapping,
+                             unix_now_s(), &machine->clock, &telemetry, err))
+        return false;
+    /* A sample that comes twice must still look so to the daemon. */
+    if (!telemetry.has_seq || telemetry.seq != machine->seq ||
+        machine->fine_clock.stamp_host_s == 0 ||
+        telemetry.sample.input[T_S] != machine->fine_clock.stamp_s)
+        fine_clock_refine(&machine->fine_clock, &telemetry.sample, host_now_s());
+    machine->seq = telemetry.seq;
+    return client_send(&relay->client, name, &telemetry, err);
+}
+
 /* A retained sample is an old one. */
 static void on_message(struct mosquitto *broker, void *context,
                        const struct mosquitto_message *message)
@@ -56,16 +79,12 @@ static void on_message(struct mosquitto *broker, void *context,
     struct relay *relay = context;
     const char *slash = strrchr(message->topic, '/');
     const char *name = slash ? slash + 1 : "";
-    struct telemetry telemetry;
     struct error err;
     if (message->retain)
         return;
     if (!machine_name_check(name, strlen(name), &err))
         log_limited(&relay->log, LOG_WARNING, "dropped a message: %s", err.text);
-    else if (!telemetry_from_json(message->payload, (size_t)message->payloadlen,
-                                  &relay->config->mapping, unix_now_s(),
-                                  &machine_named(relay, name)->clock, &telemetry, &err) ||
-             !client_send(&relay->client, name, &telemetry, &err))
+    else if (!relay_sample(relay, name, message, &err))
         log_limited(&relay->log, LOG_WARNING, "dropped a message from %s: %s", name, err.text);
 }
 
@@ -81,6 +100,27 @@ static void publish(struct relay *relay, enum topic kind, const char *machine, c
     free(topic);
 }
 
+static void publish_status(struct relay *relay, bool is_online)
+{
+    const char *status = is_online ? "online" : "offline";
+    mosquitto_publish(relay->broker, NULL, relay->status_topic, (int)strlen(status), status, 1,
+                      true);
+    relay->said_online = is_online;
+}
+
+/* A refusal shows only as a quality of service that does not exist. */
+static void on_subscribe(struct mosquitto *broker, void *context, int id, int count,
+                         const int *granted)
+{
+    enum { REFUSED = 0x80 };
+    struct relay *relay = context;
+    relay->is_subscribed = count > 0 && *granted < REFUSED;
+    relay->subscribe_host_s = relay->is_subscribed ? 0 : host_now_s() + retry_s;
+    if (!relay->is_subscribed)
+        log_limited(&relay->log, LOG_ERR, "the broker refused the subscription to %s",
+                    relay->telemetry_filter);
+}
+
 static void on_connect(struct mosquitto *broker, void *context, int refusal)
 {
     struct relay *relay = context;
@@ -93,7 +133,8 @@ static void on_connect(struct mosquitto *broker, void *context, int refusal)
     }
     log_line(LOG_INFO, "connected to the broker at %s", relay->config->mqtt.host);
     mosquitto_subscribe(broker, NULL, relay->telemetry_filter, 0);
-    mosquitto_publish(broker, NULL, relay->status_topic, (int)strlen("online"), "online", 1, true);
+    relay->is_subscribed = relay->said_online = false;
+    relay->subscribe_host_s = 0;
     size_t index = 0;
     const json_t *held = NULL;
     json_array_foreach (relay->held_alerts, index, held)
@@ -126,6 +167,15 @@ static void on_disconnect(struct mosquitto *broker, void *context, int cause)
     fail_attempt(context, cause);
 }
 
+/* A machine that this bridge has never heard is judged by whoever does. */
+static bool is_past_its_time(struct relay *relay, const struct received *message)
+{
+    const struct fine_clock *clock = &machine_named(relay, message->machine)->fine_clock;
+    struct setpoint setpoint = setpoint_from_json(message->body);
+    return setpoint.is_armed && clock->stamp_host_s > 0 &&
+           !(setpoint_life_left_s(&setpoint, fine_clock_now_s(clock, host_now_s()), 0) > 0);
+}
+
 static void forward(struct relay *relay, const struct received *message)
 {
     if (message->topic == TOPIC_ALERT && !relay->is_connected &&
@@ -134,7 +184,8 @@ static void forward(struct relay *relay, const struct received *message)
                                                             "body", message->body));
     /* With bytes still waiting for the broker, the link is behind, and more would only be late. */
     if (!relay->is_connected ||
-        (message->topic != TOPIC_ALERT && mosquitto_want_write(relay->broker)))
+        (message->topic != TOPIC_ALERT && mosquitto_want_write(relay->broker)) ||
+        (message->topic == TOPIC_SETPOINT && is_past_its_time(relay, message)))
         return;
     if (message->topic == TOPIC_PREDICTION) {
         double *forwarded_t_s = &machine_named(relay, message->machine)->forwarded_t_s;
@@ -174,8 +225,7 @@ static bool set_credentials(struct relay *relay, struct error *err)
 
 static bool set_up(struct relay *relay, struct error *err)
 {
-    const char *id = relay->config->mqtt.client_id;
-    relay->broker = mosquitto_new(*id ? id : NULL, true, relay);
+    relay->broker = mosquitto_new(relay->config->mqtt.client_id, true, relay);
     if (!relay->broker ||
         mosquitto_will_set(relay->broker, relay->status_topic, (int)strlen("offline"), "offline", 1,
                            true) != MOSQ_ERR_SUCCESS)
@@ -184,6 +234,7 @@ static bool set_up(struct relay *relay, struct error *err)
     mosquitto_connect_callback_set(relay->broker, on_connect);
     mosquitto_disconnect_callback_set(relay->broker, on_disconnect);
     mosquitto_message_callback_set(relay->broker, on_message);
+    mosquitto_subscribe_callback_set(relay->broker, on_subscribe);
     mosquitto_log_callback_set(relay->broker, on_log);
     return set_credentials(relay, err);
 }
@@ -193,11 +244,25 @@ static int live_socket(struct relay *relay)
     return relay->has_failed ? -1 : mosquitto_socket(relay->broker);
 }
 
+/* It is online while both sides have let it in. A daemon that is merely away does not count. */
+static void tend_both_sides(struct relay *relay)
+{
+    bool is_online = client_tend(&relay->client) && relay->is_subscribed;
+    if (!relay->is_connected)
+        return;
+    if (is_online != relay->said_online)
+        publish_status(relay, is_online);
+    if (relay->subscribe_host_s > 0 && host_now_s() > relay->subscribe_host_s) {
+        mosquitto_subscribe(relay->broker, NULL, relay->telemetry_filter, 0);
+        relay->subscribe_host_s = 0;
+    }
+}
+
 static void take_turn(struct relay *relay)
 {
     struct mosquitto *broker = relay->broker;
     zmq_pollitem_t items[] = {
-        {relay->client.subscription, 0, ZMQ_POLLIN},
+        {relay->client.subscription.socket, 0, ZMQ_POLLIN},
         {NULL, live_socket(relay),
          (short)(ZMQ_POLLIN | (mosquitto_want_write(broker) ? ZMQ_POLLOUT : 0))}};
     zmq_poll(items, COUNT_OF(items), TURN_MS);
@@ -208,6 +273,7 @@ static void take_turn(struct relay *relay)
         result = MOSQ_ERR_CONN_REFUSED;
     if (result != MOSQ_ERR_SUCCESS)
         fail_attempt(relay, result);
+    tend_both_sides(relay);
     struct received message;
     for (int i = 0; i < 100 && client_receive(&relay->client, 0, &message); i++) {
         forward(relay, &message);

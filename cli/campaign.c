@@ -20,7 +20,10 @@ bool run_campaign(const struct plan *plan, const char *folder, int threads, stru
 
 bool command_campaign(int argc, char **argv, struct error *err)
 {
-    if (!cluster_join()) {
+    bool is_first = true;
+    if (!cluster_join(&is_first, err))
+        return false;
+    if (!is_first) {
         campaign_assist();
         cluster_leave();
         return true;

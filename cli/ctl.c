@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "cli/messages.h"
+#include "proto/base/memory.h"
+#include "proto/base/text.h"
 #include "proto/wire/packed_path.h"
 
 static void print_alerts(const json_t *alerts)
@@ -68,7 +70,10 @@ static json_t *ask(struct client *client, json_t *request, const char *job_path,
     if (job_path) {
         char *text = job_text(&job);
         json_object_set_new(request, "job", json_string(text));
-        json_object_set_new(request, "job_name", json_string(job_path));
+        char *name = allocate_text("%s", job_path);
+        text_make_printable(name);
+        json_object_set_new(request, "job_name", json_string(name));
+        free(name);
         free(text);
     }
     struct input_file input = {0};
@@ -121,6 +126,7 @@ bool command_ctl(int argc, char **argv, struct error *err)
             "  load MACHINE                     with --job and --toolpath, for next builds\n"
             "  forget MACHINE                   undo target, set and load: the file applies\n"
             "  arm MACHINE, disarm MACHINE      whether controllers may act on setpoints\n"
+            "  confirm MACHINE                  a doubtful twin, or a paused clock, is right\n"
             "  ack MACHINE [ALERT]              acknowledge one alert, or all\n"
             "  shelve MACHINE ALERT [SECONDS]   silence it for a time (600; 0 ends that)\n\n"
             "Example:\n  meltwin ctl target m1 depth_mm=1.2",

@@ -5,12 +5,21 @@
 struct doubts {
     long rows;
     double first_t_s;
+    const char *cause;
 };
 
-static void note_doubt(struct doubts *doubts, const struct prediction *prediction)
+static void note_doubt(struct doubts *doubts, const struct prediction *prediction,
+                       const char *cause)
 {
-    if (prediction->quality == QUALITY_OUT_OF_RANGE && doubts->rows++ == 0)
-        doubts->first_t_s = prediction->row.sample.input[T_S];
+    if (doubts->rows++ == 0)
+        *doubts = (struct doubts){1, prediction->row.sample.input[T_S], cause};
+}
+
+static void remark_on_doubts(const struct doubts *doubts, enum quality quality)
+{
+    if (doubts->rows > 0)
+        remark("%ld rows, the first at t_s = %.15g, have the quality %s, because %s", doubts->rows,
+               doubts->first_t_s, quality_names[quality], doubts->cause);
 }
 
 static bool predict(const struct model *model, const struct job *job, struct input_file *input,
@@ -20,7 +29,8 @@ static bool predict(const struct model *model, const struct job *job, struct inp
     enum read_result read = READ_ONE;
     enum twin_result result = TWIN_WAITING;
     struct run_layout layout = model_layout(model);
-    struct doubts doubts = {0};
+    struct doubts out_of_range = {0};
+    struct doubts doubtful = {0};
     run_write_header(file, layout);
     for (struct row row; result != TWIN_REFUSED && !ferror(file) &&
                          (read = input_next(input, &row, err)) == READ_ONE;) {
@@ -29,13 +39,15 @@ static bool predict(const struct model *model, const struct job *job, struct inp
         if (result != TWIN_PREDICTED)
             continue;
         run_write_prediction(file, layout, &prediction);
-        note_doubt(&doubts, &prediction);
+        if (prediction.quality == QUALITY_OUT_OF_RANGE)
+            note_doubt(&out_of_range, &prediction,
+                       "they are outside what the model was trained on");
+        if (prediction.quality == QUALITY_DOUBTFUL)
+            note_doubt(&doubtful, &prediction, missed_cause_texts[twin_missed(twin)->cause]);
     }
     twin_destroy(twin);
-    if (doubts.rows > 0)
-        remark("%ld rows, the first at t_s = %.15g, are outside what the model was trained on; "
-               "their quality is out_of_range",
-               doubts.rows, doubts.first_t_s);
+    remark_on_doubts(&out_of_range, QUALITY_OUT_OF_RANGE);
+    remark_on_doubts(&doubtful, QUALITY_DOUBTFUL);
     return result == TWIN_REFUSED ? input_fault(input, err) : read != READ_FAILED;
 }
 

@@ -19,7 +19,7 @@ static const double longest_glitch_s = 0.25;
 /* A leap costs a copy of the part, and a machine that is merely slow makes none. */
 static const double leap_intervals = 4;
 
-static const double same_place_mm = 1, costly_distance_mm = 50;
+static const double same_place_mm = 1;
 
 double machine_clock_s(const struct machine *machine)
 {
@@ -87,11 +87,13 @@ struct arrival arrival_of(const struct machine *machine, const struct telemetry 
     arrival.behind_s = twin_s - (*t_s - now->clock_offset_s);
     if (is_late(machine, telemetry, arrival.behind_s)) {
         arrival.kind = ARRIVAL_LATE;
+    } else if (now->is_over && arrival.sample.input[POWER_W] > 0) {
+        return first;
     } else if (arrival.behind_s > 0 && arrival.behind_s < leapt_s(machine)) {
         arrival.kind = ARRIVAL_RETURN;
     } else if (arrival.behind_s > 0) {
         /* A machine that never names its builds has begun the same job again. */
-        if (!*machine->build && vec3_distance(at, now->start) < same_place_mm)
+        if (!*machine->build && vec3_distance(at, now->first_place) < same_place_mm)
             return first;
         arrival.kind = ARRIVAL_CLOCK_RESET;
         arrival.clock_offset_s -= arrival.behind_s + TICK_S;
@@ -105,9 +107,6 @@ struct arrival arrival_of(const struct machine *machine, const struct telemetry 
         arrival.kind = ARRIVAL_LEAP;
     }
     *t_s -= arrival.clock_offset_s;
-    arrival.is_costly = *t_s - twin_s > LEAP_S ||
-                        (arrival.sample.input[POWER_W] > 0 &&
-                         vec3_distance(at, sample_position(&now->latest)) > costly_distance_mm);
     return arrival;
 }
 

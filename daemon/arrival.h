@@ -15,7 +15,6 @@ struct arrival {
     } kind;
     struct sample sample; /* on the twin's clock */
     double clock_offset_s, behind_s;
-    bool is_costly;
 };
 
 struct arrival arrival_of(const struct machine *machine, const struct telemetry *telemetry);

@@ -1,5 +1,6 @@
 #include "daemon/config.h"
 
+#include <grp.h>
 #include <string.h>
 
 #include "daemon/http_address.h"
@@ -35,7 +36,13 @@ static bool parse_address(const struct setting *setting, char *text, void *value
     return text_setting.parse(setting, text, value, err) && http_address_check(value, err);
 }
 
-static const struct setting_type endpoint_setting = {parse_endpoint},
+static bool parse_group(const struct setting *setting, char *text, void *value, struct error *err)
+{
+    return text_setting.parse(setting, text, value, err) &&
+           (getgrnam(value) || refuse(err, "this host has no group called \"%s\"", text));
+}
+
+static const struct setting_type group_setting = {parse_group}, endpoint_setting = {parse_endpoint},
                                  endpoints_setting = {parse_endpoints},
                                  address_setting = {parse_address};
 
@@ -59,6 +66,7 @@ static const struct setting daemon_table[] = {
     TEXT(http_hosts, text, LIST_SIZE),
     TEXT(state_dir, text, PATH_SIZE),
     TEXT(secret_key, text, PATH_SIZE),
+    TEXT(control_group, group, ENDPOINT_SIZE),
     NUMBER("retention_days", retention.days, 1e-6, 1e5),
     NUMBER("retention_mb", retention.megabytes, 0.001, 1e9),
     NUMBER("most_machines", most_machines, 1, 4096),
@@ -104,7 +112,7 @@ static bool read_machine(const struct ini *section, struct machine_settings *set
                          struct error *err)
 {
     struct machine_settings inherited = *settings;
-    if (!settings_apply(machine_setting_table, machine_setting_count, section, settings, err))
+    if (!machine_settings_read(section, settings, err))
         return false;
     resolve_files(settings, &inherited, section->source);
     return machine_settings_check(settings, err) || ini_fault(section, err);
@@ -296,8 +304,9 @@ void config_release(struct config *config)
 bool config_may_replace(const struct config *next, const struct config *running, struct error *err)
 {
     for (const struct setting *s = daemon_table; s < daemon_table + COUNT_OF(daemon_table); s++)
-        if (s->type != &number_setting && strcmp((const char *)&next->daemon + s->offset,
-                                                 (const char *)&running->daemon + s->offset) != 0)
+        if (s->type != &number_setting && s->type != &group_setting &&
+            strcmp((const char *)&next->daemon + s->offset,
+                   (const char *)&running->daemon + s->offset) != 0)
             return refuse(err, "%s can only change with a restart", s->key);
     return strcmp(next->keys.secret_key, running->keys.secret_key) == 0 ||
            refuse(err, "the secret key can only change with a restart");

@@ -13,6 +13,7 @@ struct daemon_settings {
         http[ENDPOINT_SIZE];
     char connect[LIST_SIZE], http_hosts[LIST_SIZE];
     char state_dir[PATH_SIZE], secret_key[PATH_SIZE];
+    char control_group[ENDPOINT_SIZE];
     struct retention retention;
     double most_machines, most_armed, idle_after_s;
 };

@@ -8,7 +8,7 @@
 #define LEAP_S 2.0
 
 struct leap {
-    struct twin *twin, *shadow;
+    struct twin *twin, *shadow, *uncorrected;
     struct build_progress before;
 };
 

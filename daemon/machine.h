@@ -4,7 +4,10 @@
 
 #include "daemon/control/governor.h"
 #include "daemon/control/search.h"
+#include "daemon/pace.h"
+#include "daemon/senders.h"
 #include "daemon/sensors/calibration.h"
+#include "daemon/start.h"
 #include "models/heat/trail.h"
 
 /* What a build runs with. The model must outlive the machine and its searches. */
@@ -28,12 +31,15 @@ struct build_progress {
     double reset_t_s, former_offset_s; /* when the clock last jumped, and the offset before */
     double first_t_s, interval_s;      /* the latter between the latest two samples */
     double lit_t_s;                    /* when it was last lit, or began, or its clock jumped */
-    struct vec3 start;
+    double unsteered_w;                /* the latest lit power before any armed setpoint */
+    struct vec3 first_place;
+    struct start start;
     struct sample latest; /* on the twin's clock */
     struct prediction prediction;
     struct trail trail;
     struct calibration calibration;
-    bool has_prediction;
+    bool has_prediction, has_been_steered;
+    bool is_over; /* a sample has said that it was the last */
 };
 
 /* The late samples that have come since the last one that was taken. */
@@ -53,12 +59,14 @@ struct machine {
 
     unsigned long build_serial; /* unlike that of any other build in this process */
     struct twin *twin, *shadow; /* NULL before the first sample, and the first reading */
+    struct twin *uncorrected;   /* NULL until calibration first corrects the twin */
     struct build_progress now;
     struct leap *leap;     /* NULL unless the latest sample leapt ahead */
     struct search *search; /* NULL before it is first needed, and while it is away */
     bool is_searching;
 
-    double heard_host_s, usual_silence_s;
+    struct pace pace;
+    struct senders senders;
     bool has_finished, was_recovered;
     bool awaits_build; /* it was armed between builds, so silence does not disarm it */
     bool was_armed;    /* before a restart, and that has yet to be announced */
@@ -82,8 +90,11 @@ void machine_note_recovery(struct machine *machine, double host_s);
 /* Its next sample then starts a cold part. */
 void machine_forget_build(struct machine *machine);
 
-/* Whether a sample will take far longer than most: it starts a build, or ends a long gap. */
-bool machine_expects_cost(const struct machine *machine, const struct telemetry *telemetry);
+/* Call it as each sample arrives. False for one from a second sender, which must not be taken.
+ * `has_hung_up` is about the connection of machine_sender(). */
+bool machine_admit(struct machine *machine, const struct telemetry *telemetry, bool has_hung_up,
+                   double host_s);
+uint64_t machine_sender(const struct machine *machine);
 
 /* Changes nothing if the sample is refused. One that comes twice or late is counted and passed
  * over. */
@@ -109,6 +120,9 @@ void machine_compare_sensors(struct machine *machine,
                              const struct sensor_declaration sensors[OUTPUT_COUNT]);
 
 bool machine_arm(struct machine *machine, struct error *err);
+
+/* An operator has looked, and says that the twin and the machine's clock may be trusted. */
+void machine_confirm(struct machine *machine);
 
 /* At a person's request, so with no alert. */
 void machine_disarm(struct machine *machine);

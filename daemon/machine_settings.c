@@ -18,7 +18,8 @@
         KEY(name "_delay_s", number, sensor[output].delay_s, 0, 0.5),            \
         KEY(name "_valid", range, sensor[output].valid, -(highest), highest)
 
-const struct setting machine_setting_table[] = {
+/* The limits on setpoints come first. */
+static const struct setting machine_setting_table[] = {
     KEY("power_w", range, bounds[0], 1, 1e5),
     KEY("speed_mm_s", range, bounds[1], 0.01, 1e3),
     KEY("wire_feed_mm_s", range, bounds[2], 0.01, 1e4),
@@ -26,6 +27,7 @@ const struct setting machine_setting_table[] = {
     KEY("speed_slew_mm_s2", number, slew_per_s[1], 0.001, 1e4),
     KEY("wire_feed_slew_mm_s2", number, slew_per_s[2], 0.001, 1e4),
     KEY("feed_follows_speed", switch, feed_follows_speed, 0, 0),
+    KEY("may_exceed_program", switch, may_exceed_program, 0, 0),
     KEY("overheated_depth_mm", number, overheated_depth_mm, 0.01, 1e3),
     KEY("build_ends_after_s", number, build_ends_after_s, 1, 1e9),
     OUTPUT_KEYS("peak_temp_c", PEAK_TEMP_C, 1e4),
@@ -37,8 +39,8 @@ const struct setting machine_setting_table[] = {
     KEY("model", text, model, 0, PATH_SIZE - 1),
     KEY("job", text, job, 0, PATH_SIZE - 1),
 };
-static const int file_settings = 2;
-const int machine_setting_count = COUNT_OF(machine_setting_table);
+static const int limit_settings = 2 * SETTING_COUNT + 2, file_settings = 2;
+static const int machine_setting_count = COUNT_OF(machine_setting_table);
 
 struct machine_settings machine_settings_default(void)
 {
@@ -68,6 +70,45 @@ bool machine_settings_check(const struct machine_settings *settings, struct erro
                           "a sensor is declared by all four of %s_gain, %s_offset, "
                           "%s_delay_s and %s_valid",
                           name, name, name, name);
+    }
+    return true;
+}
+
+bool machine_settings_read(const struct ini *section, struct machine_settings *settings,
+                           struct error *err)
+{
+    for (const struct ini_entry *e = section->entries; e < section->entries + section->count; e++)
+        for (int i = 0; e->key && i < limit_settings; i++)
+            settings->stated |= (uint64_t)(strcasecmp(e->key, machine_setting_table[i].key) == 0)
+                                << i;
+    return settings_apply(machine_setting_table, machine_setting_count, section, settings, err);
+}
+
+static bool is_within(const struct setting *limit, void *value, const void *allowed)
+{
+    if (limit->type == &switch_setting)
+        return *(bool *)value <= *(const bool *)allowed;
+    if (limit->type == &number_setting)
+        return *(double *)value <= *(const double *)allowed;
+    struct range *bounds = value;
+    const struct range *widest = allowed;
+    *bounds = isnan(bounds->low) ? *widest : *bounds;
+    return range_holds(*widest, bounds->low) && range_holds(*widest, bounds->high);
+}
+
+bool machine_settings_keep_within(struct machine_settings *settings,
+                                  const struct machine_settings *file, struct error *err)
+{
+    for (int i = 0; i < limit_settings; i++) {
+        const struct setting *limit = &machine_setting_table[i];
+        if (!(file->stated >> i & 1) ||
+            is_within(limit, (char *)settings + limit->offset, (const char *)file + limit->offset))
+            continue;
+        char *text = settings_text(limit, 1, file);
+        error_set(err, true, "the configuration has %s, which a command may narrow but not widen",
+                  text_trim(strchr(text, '\n')));
+        free(text);
+        return false;
     }
     return true;
 }
@@ -113,6 +154,14 @@ bool machine_settings_have_target(const struct machine_settings *settings)
 {
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (!isnan(settings->target[i]))
+            return true;
+    return false;
+}
+
+bool machine_settings_have_sensor(const struct machine_settings *settings)
+{
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (sensor_is_declared(&settings->sensor[i]))
             return true;
     return false;
 }

@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include "daemon/reload.h"
 #include "daemon/service/service.h"
 #include "proto/base/log.h"
 #include "proto/base/options.h"
@@ -9,11 +10,14 @@ int main(int argc, char **argv)
 {
     struct overrides overrides = {0};
     bool only_checks = false;
+    int reloaded = 0;
     const struct option_spec options[] = {
         {"config", 'c', "FILE", "The configuration; the other options win over it", option_text,
          &overrides.config},
         {"check", 0, NULL, "Check the configuration and its models, then exit", option_flag,
          &only_checks},
+        {"reload", 0, "PID", "Have that running daemon reload, and fail if it could not",
+         option_count, &reloaded, ALLOWING(1, 2e9)},
         {"telemetry", 0, "ENDPOINT", "Where machines send (" DEFAULT_TELEMETRY ")", option_text,
          &overrides.telemetry},
         {"connect", 0, "ENDPOINTS", "Machines that bind, with commas between", option_text,
@@ -45,7 +49,8 @@ int main(int argc, char **argv)
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
 
     struct error err;
-    if (!(only_checks ? service_check : service_run)(&overrides, &err)) {
+    if (reloaded ? !reload_request(reloaded, &err)
+                 : !(only_checks ? service_check : service_run)(&overrides, &err)) {
         log_line(LOG_ERR, "%s", err.text);
         return exit_status_of(&err);
     }

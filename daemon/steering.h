@@ -10,6 +10,6 @@ void machine_start_search(struct machine *machine, const struct aim *aim);
 /* Starts a search from the present state, if one is due. */
 void machine_consider_search(struct machine *machine);
 
-void machine_finish_search(struct machine *machine, struct search *search);
+void machine_finish_search(struct machine *machine, struct search *search, double host_s);
 
 void machine_abandon_search(struct machine *machine, struct search *search);

@@ -19,6 +19,9 @@ static const double cooling_error = 0.3, resting_error = 0.04;
 /* A laser that is dark for longer than this is off, and not between pulses. */
 static const double longest_pulse_gap_s = 0.15;
 
+/* A part this much over its surroundings deepens a pool by about 3 %. */
+static const double lukewarm_c = 40;
+
 struct twin {
     const struct model *model;
     struct job job;
@@ -27,6 +30,7 @@ struct twin {
     int ticks_out_of_range;
     double power_scale;
     struct range trained_power_w;
+    struct missed missed;
 };
 
 static size_t state_bytes(const struct twin *twin)
@@ -62,6 +66,7 @@ void twin_copy(struct twin *to, const struct twin *from)
     memcpy(to->state, from->state, state_bytes(from));
     to->ticks_out_of_range = from->ticks_out_of_range;
     to->power_scale = from->power_scale;
+    to->missed = from->missed;
 }
 
 struct twin *twin_duplicate(const struct twin *twin)
@@ -81,6 +86,7 @@ void twin_archive(struct twin *twin, struct archive *archive)
     archive_int(archive, &twin->ticks_out_of_range, 0, TICKS_PER_S);
     archive_double(archive, &twin->power_scale);
     archive_require(archive, twin->power_scale > 0.1 && twin->power_scale < 10);
+    missed_archive(&twin->missed, archive);
 }
 
 void twin_scale_power(struct twin *twin, double scale)
@@ -200,9 +206,13 @@ enum twin_result twin_step(struct twin *twin, const struct sample *sample,
     scaled.input[POWER_W] =
         lesser(sample->input[POWER_W] * twin->power_scale, input_quantities[POWER_W].possible.high);
     const struct wire_model *wire = twin->model->wire.beads ? &twin->model->wire : NULL;
+    bool has_begun = twin->observer.now.ticker.started;
     if (!sample_check(sample, err) || (wire && !wire_model_check(wire, sample, err)) ||
         !observer_feed(&twin->observer, &scaled, err))
         return TWIN_REFUSED;
+    if (!wire)
+        missed_follow(&twin->missed, has_begun ? &twin->observer.now.ticker.before : NULL,
+                      &twin->observer.now.ticker.after, &twin->job);
     struct observation seen = {0};
     double half_width[OUTPUT_COUNT];
     bool has_ticked = false;
@@ -225,8 +235,43 @@ enum twin_result twin_step(struct twin *twin, const struct sample *sample,
         prediction->quality = quality_of(twin, &seen.tick);
     }
     prediction->quality = has_guessed ? QUALITY_GAP : prediction->quality;
+    prediction->quality = missed_matters(&twin->missed) ? QUALITY_DOUBTFUL : prediction->quality;
     prediction->is_settled = seen.is_settled;
     prediction->row.sample.input[POWER_W] /= twin->power_scale;
     row_round(&prediction->row);
     return TWIN_PREDICTED;
+}
+
+struct missed *twin_missed(struct twin *twin)
+{
+    return twin->model->wire.beads ? NULL : &twin->missed;
+}
+
+bool twin_has_guessed(const struct twin *twin)
+{
+    return twin->observer.now.ticker.is_gap;
+}
+
+struct vec3 twin_place(const struct twin *twin)
+{
+    return sample_position(&twin->observer.now.ticker.after);
+}
+
+double twin_cool_s(struct twin *twin)
+{
+    struct field *field = twin->observer.field;
+    double longest_s = heat_lasts_s(INFINITY);
+    if (!field)
+        return longest_s;
+    double cold_c = fmax(twin->job.surroundings.temp_c, twin->job.substrate.preheat_c);
+    double outputs[POOL_OUTPUTS];
+    double cooled_s = 0;
+    for (field_outputs(field, outputs);
+         outputs[PEAK_TEMP_C] > cold_c + lukewarm_c && cooled_s < longest_s;
+         field_outputs(field, outputs)) {
+        double step_s = 1 + cooled_s / 4;
+        field_advance(field, &(struct stroke){.duration_s = step_s});
+        cooled_s += step_s;
+    }
+    return cooled_s;
 }

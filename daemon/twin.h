@@ -2,6 +2,7 @@
  * daemon, `meltwin predict` and the optimiser's rollouts all step it the same way. */
 #pragma once
 
+#include "daemon/missed.h"
 #include "models/surrogate/model.h"
 
 struct twin;
@@ -31,3 +32,15 @@ void twin_scale_power(struct twin *twin, double scale);
 
 enum twin_result twin_step(struct twin *twin, const struct sample *sample,
                            struct prediction *prediction, struct error *err);
+
+/* While that matters, its predictions are doubtful. NULL for a twin that keeps no history. */
+struct missed *twin_missed(struct twin *twin);
+
+/* Whether its latest prediction crossed a gap, which a doubt hides in the quality. */
+bool twin_has_guessed(const struct twin *twin);
+
+/* Where it takes the beam to have been at its latest sample, with the noise taken out. */
+struct vec3 twin_place(const struct twin *twin);
+
+/* Lets the part cool, and returns how long it stayed hot enough to change a pool. */
+double twin_cool_s(struct twin *twin);

@@ -71,19 +71,10 @@ static bool parse_source(const struct setting *setting, char *text, void *value,
            origin_parse(text, setting->key, &source, err);
 }
 
-static void write_source(const struct setting *setting, const void *value, FILE *file)
-{
-    fprintf(file, "\"%s\"", (const char *)value);
-}
-
-static bool has_source(const void *value)
-{
-    return *(const char *)value != '\0';
-}
-
 void mapping_settings(struct setting rows[MAPPING_SETTINGS], size_t offset)
 {
-    static const struct setting_type source_setting = {parse_source, write_source, has_source};
+    static const struct setting_type source_setting = {parse_source, setting_write_text,
+                                                       setting_has_text};
     static const struct choice orders[] = {
         {"day-first", DATES_DAY_FIRST}, {"month-first", DATES_MONTH_FIRST}, {0}};
     static const struct choice policies[] = {{"hold", EMPTY_HOLDS}, {"skip", EMPTY_SKIPS}, {0}};
@@ -249,6 +240,7 @@ struct row binding_row(const struct binding *binding, const double values[SIGNAL
     }
     if (binding->place[LASER_ON_SIGNAL] >= 0 && !(fabs(values[LASER_ON_SIGNAL]) > 0))
         row.sample.input[POWER_W] = isnan(values[LASER_ON_SIGNAL]) ? NAN : 0;
+    sample_zero_dark_power(&row.sample);
     return row;
 }
 

@@ -1,6 +1,7 @@
 #include "proto/sample.h"
 
-const char *const quality_names[QUALITY_COUNT] = {"good", "out_of_range", "gap", "recovered"};
+const char *const quality_names[QUALITY_COUNT] = {"good", "out_of_range", "gap", "recovered",
+                                                  "doubtful"};
 
 struct row row_unknown(void)
 {
@@ -20,6 +21,16 @@ struct sample sample_at(double t_s, struct vec3 position, double power_w, double
     for (int i = 0; i < READING_COUNT; i++)
         sample.reading[i] = NAN;
     return sample;
+}
+
+void sample_zero_dark_power(struct sample *sample)
+{
+    /* No deposition melts with so little, and a pilot beam may be not much more. */
+    const struct range dark_w = {-25, 10};
+    double *powers_w[] = {&sample->input[POWER_W], &sample->reading[PROGRAMMED_POWER_W]};
+    for (int i = 0; i < 2; i++)
+        if (*powers_w[i] >= dark_w.low && *powers_w[i] < dark_w.high)
+            *powers_w[i] = 0;
 }
 
 bool sample_check(const struct sample *sample, struct error *err)

@@ -22,7 +22,14 @@ struct row {
     double output[OUTPUT_COUNT];
 };
 
-enum quality { QUALITY_GOOD, QUALITY_OUT_OF_RANGE, QUALITY_GAP, QUALITY_RECOVERED, QUALITY_COUNT };
+enum quality {
+    QUALITY_GOOD,
+    QUALITY_OUT_OF_RANGE,
+    QUALITY_GAP,
+    QUALITY_RECOVERED,
+    QUALITY_DOUBTFUL,
+    QUALITY_COUNT
+};
 extern const char *const quality_names[QUALITY_COUNT];
 
 struct prediction {
@@ -42,6 +49,10 @@ struct stroke {
 struct row row_unknown(void);
 
 struct sample sample_at(double t_s, struct vec3 position, double power_w, double speed_mm_s);
+
+/* A meter on a dark laser reads a few watts, of either sign. This makes them none. */
+void sample_zero_dark_power(struct sample *sample);
+
 bool sample_check(const struct sample *sample, struct error *err);
 void sample_archive(struct sample *sample, struct archive *archive);
 

@@ -4,7 +4,7 @@
 
 enum { TOLERANCE_US = 1 };
 
-static const double shortest_gap_s = 0.25, longest_trusted_s = 2.5;
+static const double unheated_mm = 0.25, shortest_gap_s = 0.25, longest_trusted_s = 2.5;
 
 /* A lit stretch with no sample for longer than this is taken as dark. */
 static const int64_t longest_lit_us = 60000000;
@@ -43,6 +43,10 @@ static void judge_interval(struct ticker *ticker)
     double trusted_s =
         usual_s > 0 ? clamp(4 * usual_s, shortest_gap_s, longest_trusted_s) : longest_trusted_s;
     ticker->is_gap = is_lit && interval_s > trusted_s;
+    /* A clock too coarse for its samples leaves no time to heat the way between them. */
+    ticker->part.guessed |= is_lit && interval_s == 0 && ticker->after.input[POWER_W] > 0 &&
+                            vec3_distance(sample_position(&ticker->before),
+                                          sample_position(&ticker->after)) > unheated_mm;
     if (is_lit && interval_s > 0)
         ticker->usual_interval_s = usual_s > 0
                                        ? usual_s + 0.2 * (lesser(interval_s, trusted_s) - usual_s)

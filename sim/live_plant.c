@@ -1,6 +1,7 @@
 #include "sim/live_plant.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "proto/base/clock.h"
 
@@ -25,7 +26,8 @@ static struct awaited take_messages(const struct live_plant *live, struct plant 
         }
         if (message.topic == TOPIC_SETPOINT) {
             struct setpoint setpoint = setpoint_from_json(message.body);
-            plant_obey(plant, &setpoint);
+            if (strcmp(json_text_at(message.body, "build"), live->build) == 0)
+                plant_obey(plant, &setpoint);
             awaited.topic = awaited.topic == TOPIC_SETPOINT ? TOPIC_COUNT : awaited.topic;
         } else if (message.topic == awaited.topic &&
                    json_number_at(message.body, "seq") == awaited.seq) {
@@ -45,7 +47,8 @@ bool live_plant_run(const struct live_plant *live, struct plant *plant, struct c
     if (!client_subscribe(client, TOPIC_COUNT, live->machine, err) ||
         !client_await_publisher(client, err))
         return false;
-    struct telemetry telemetry = {.has_seq = true, .has_build = true};
+    struct telemetry telemetry = {
+        .has_seq = true, .has_build = true, .is_lockstep = live->in_lockstep};
     snprintf(telemetry.build, sizeof telemetry.build, "%s", live->build);
     double started_s = 0;
     for (struct row row; plant_next(plant, &row); telemetry.seq++) {

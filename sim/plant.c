@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/base/text.h"
+#include "proto/wire/setpoint.h"
 
 const char *const fault_names[] = {"loss", "fouling", "frozen", "link", NULL};
 
@@ -55,10 +56,13 @@ bool plant_has_finished(const struct plant *plant)
 
 void plant_obey(struct plant *plant, const struct setpoint *setpoint)
 {
-    if (!setpoint->is_armed || !plant_is_linked(plant) || !(setpoint->setting[0] > 0))
+    double life_s = setpoint_life_left_s(
+        setpoint, plant->simulation.cursor.path->start_s + greater(now_s(plant), 0), 0);
+    if (!setpoint->is_armed || !plant_is_linked(plant) || !(setpoint->setting[0] > 0) ||
+        !(life_s > 0))
         return;
     plant->setpoint = *setpoint;
-    plant->expires_s = now_s(plant) + setpoint->valid_for_s;
+    plant->expires_s = now_s(plant) + life_s;
 }
 
 static double delivered_share(const struct plant *plant)
@@ -97,12 +101,6 @@ static void drive(struct plant *plant, struct sample *sample)
     input[SPEED_MM_S] *= drive->pace;
 }
 
-static double gaussian(struct random *random)
-{
-    double radius = sqrt(-2 * log(1 - random_unit(random)));
-    return radius * cos(2 * M_PI * random_unit(random));
-}
-
 static void measure(struct plant *plant, struct row *row)
 {
     const struct plant_settings *settings = &plant->settings;
@@ -111,7 +109,7 @@ static void measure(struct plant *plant, struct row *row)
     for (int i = 0; i <= (now_s(plant) > 0 ? 0 : LONGEST_DELAY_TICKS); i++)
         past_c[i] = row->output[PEAK_TEMP_C];
     double reading_c = settings->gain * past_c[lround(settings->delay_s * TICKS_PER_S)] +
-                       settings->offset_c + settings->noise_c * gaussian(&plant->random);
+                       settings->offset_c + settings->noise_c * random_normal(&plant->random);
     if (!(fault_age_s(plant, FAULT_FROZEN) >= 0))
         plant->reading_c = round_to_decimals(lesser(reading_c, settings->saturation_c), 2);
     row->sample.reading[PEAK_TEMP_C] = plant->reading_c;

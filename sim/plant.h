@@ -46,5 +46,5 @@ bool plant_next(struct plant *plant, struct row *row);
 bool plant_has_finished(const struct plant *plant);
 bool plant_is_linked(const struct plant *plant);
 
-/* It takes effect from the next sample. One that is advisory is ignored. */
+/* It takes effect from the next sample. One that is advisory, or past its time, is ignored. */
 void plant_obey(struct plant *plant, const struct setpoint *setpoint);

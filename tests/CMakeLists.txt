@@ -25,6 +25,11 @@ foreach(source ${scenarios})
                        "MELTWIN_BUILD=${PROJECT_BINARY_DIR};MELTWIN_SANITIZE=${MELTWIN_SANITIZE}")
 endforeach()
 
+# Its machines keep real time, so they need the cores to themselves.
+if(NOT MELTWIN_SANITIZE)
+  set_tests_properties(test_armed PROPERTIES RUN_SERIAL ON)
+endif()
+
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.c)
 add_executable(bench ${bench_sources})
 target_link_libraries(bench PRIVATE support)

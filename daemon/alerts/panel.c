@@ -20,6 +20,8 @@ static const struct {
     [ALARM_VAPORISATION] = {"vaporisation", SEVERITY_HIGH},
     [ALARM_OUT_OF_RANGE] = {"out_of_range", SEVERITY_MEDIUM},
     [ALARM_CALIBRATION_DRIFT] = {"calibration_drift", SEVERITY_MEDIUM},
+    [ALARM_CALIBRATION_LARGE] = {"calibration_large", SEVERITY_MEDIUM},
+    [ALARM_DOUBTFUL] = {"doubtful", SEVERITY_HIGH},
     [ALARM_CALIBRATION_LIMIT] = {"calibration_limit", SEVERITY_HIGH},
     [ALARM_TARGET_UNREACHABLE] = {"target_unreachable", SEVERITY_MEDIUM},
     [ALARM_SETPOINTS_LATE] = {"setpoints_late", SEVERITY_HIGH},
@@ -27,6 +29,8 @@ static const struct {
     [ALARM_TELEMETRY_GAP] = {"telemetry_gap", SEVERITY_LOW},
     [ALARM_TELEMETRY_REFUSED] = {"telemetry_refused", SEVERITY_MEDIUM},
     [ALARM_DISARMED] = {"disarmed", SEVERITY_HIGH},
+    [ALARM_TELEMETRY_LAG] = {"telemetry_lag", SEVERITY_HIGH},
+    [ALARM_SECOND_SENDER] = {"second_sender", SEVERITY_HIGH},
     [ALARM_RECORDING] = {"recording", SEVERITY_HIGH},
     [ALARM_MACHINE_DROPPED] = {"machine_dropped", SEVERITY_LOW},
 };

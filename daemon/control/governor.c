@@ -1,6 +1,8 @@
 #include "daemon/control/governor.h"
 
-static const double valid_for_s = 0.5, longest_bad_quality_s = 0.5;
+#include "proto/wire/setpoint.h"
+
+static const double longest_bad_quality_s = 0.5;
 
 /* Of the machine's time, from the state that a search began with. */
 static const double oldest_armed_s = 0.3, oldest_advice_s = 2;
@@ -49,7 +51,7 @@ void governor_watch(struct governor *governor, const struct prediction *predicti
             : 0;
     panel_judge(
         panel, ALARM_SETPOINTS_LATE,
-        governor->unserved_s > 2 * valid_for_s ? VERDICT_FAULTY : VERDICT_FINE,
+        governor->unserved_s > 2 * SETPOINT_LIFE_S ? VERDICT_FAULTY : VERDICT_FINE,
         (struct delays){.off_s = 2},
         "no setpoint has been ready in time for %.1f s; the daemon's host may be overloaded",
         governor->unserved_s);
@@ -115,13 +117,24 @@ bool governor_aim(const struct governor *governor, const struct machine_settings
     return true;
 }
 
-bool governor_restrain(struct aim *aim, enum quality quality, double highest_w)
+bool governor_restrain(struct aim *aim, double highest_w)
 {
-    if (quality == QUALITY_GOOD)
-        return true;
     aim->allowed[0].high = lesser(aim->allowed[0].high, highest_w);
     aim->reachable[0].high = lesser(aim->reachable[0].high, highest_w);
     return aim->reachable[0].low <= aim->reachable[0].high;
+}
+
+bool governor_check_evidence(const struct machine_settings *settings, const struct model *model,
+                             struct error *err)
+{
+    bool has_evidence = model->wire.beads != NULL;
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        has_evidence |= sensor_is_declared(&settings->sensor[i]) && model_predicts(model, i);
+    return has_evidence ||
+           refuse(err,
+                  "nothing shows that the twin is right about this machine; arming needs a "
+                  "declared sensor (for a pyrometer: peak_temp_c_gain, peak_temp_c_offset, "
+                  "peak_temp_c_delay_s and peak_temp_c_valid) or a bead model fitted to trials");
 }
 
 bool governor_check(const struct machine_settings *settings, const struct model *model,
@@ -144,7 +157,7 @@ bool governor_accept(struct governor *governor, unsigned epoch, const struct pre
         age_s > (governor->is_armed ? oldest_armed_s : oldest_advice_s))
         return false;
     setpoint->is_armed = governor->is_armed;
-    setpoint->valid_for_s = valid_for_s;
+    setpoint->valid_for_s = SETPOINT_LIFE_S;
     governor->latest = *setpoint;
     governor->has_setpoint = true;
     governor->unserved_s = 0;

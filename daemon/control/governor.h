@@ -37,13 +37,17 @@ bool governor_wants_search(const struct governor *governor, const struct predict
 bool governor_check(const struct machine_settings *settings, const struct model *model,
                     struct error *err);
 
+/* Whether anything ties the model to the real machine, so that it may be armed. */
+bool governor_check_evidence(const struct machine_settings *settings, const struct model *model,
+                             struct error *err);
+
 /* What a search from this sample may do. False if the bounds and the model leave it nothing. */
 bool governor_aim(const struct governor *governor, const struct machine_settings *settings,
                   const struct model *model, double power_scale, const struct sample *now,
                   struct aim *aim, struct error *err);
 
 /* A prediction that cannot be trusted is no ground for more power. False if that leaves none. */
-bool governor_restrain(struct aim *aim, enum quality quality, double highest_w);
+bool governor_restrain(struct aim *aim, double highest_w);
 
 /* Completes a search's result, and says whether it may be published. */
 bool governor_accept(struct governor *governor, unsigned epoch, const struct prediction *latest,

@@ -19,7 +19,8 @@ static bool choose_power(struct planner *planner, const struct sample *now, doub
     struct governor *governor = &planner->governor;
     if (!governor_aim(governor, &planner->settings, planner->planning->model, 1, now, &aim, err))
         return false;
-    governor_restrain(&aim, planner->quality, greater(programmed_w, aim.reachable[0].low));
+    if (planner->quality != QUALITY_GOOD)
+        governor_restrain(&aim, greater(programmed_w, aim.reachable[0].low));
     planner->situation.now = *now;
     planner->situation.horizon_ticks = aim_horizon_ticks(&aim);
     course_along_path(&planner->situation.course, planner->cursor);

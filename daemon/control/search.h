@@ -12,8 +12,14 @@ struct search {
     struct vec3 heading;
     struct setpoint result;
 
-    struct twin *twin, *scratch;
-    struct path path; /* empty if the machine's toolpath is not known */
+    /* With a cap, a correction may not take the power above both the program's and what a twin with
+     * no correction asks for. The program's is the first of these that is known. */
+    bool is_capped;
+    double reported_program_w, unsteered_w; /* the loaded path's comes between them */
+    struct aim uncorrected_aim;
+
+    struct twin *twin, *scratch, *uncorrected; /* the last is NULL until it is needed */
+    struct path path;                          /* empty if the machine's toolpath is not known */
     struct path_cursor cursor;
     struct search *next; /* for whoever queues it */
 };

@@ -6,7 +6,7 @@
 #include "daemon/leap.h"
 #include "proto/base/memory.h"
 
-enum { MAGIC = 0x4b43544d /* MTCK */, VERSION = 1 };
+enum { MAGIC = 0x4b43544d /* MTCK */, VERSION = 2 };
 
 static void archive_each(struct archive *archive, double *const *numbers, int count)
 {
@@ -31,15 +31,26 @@ static void archive_prediction(struct archive *archive, struct prediction *predi
 static void archive_monitor(struct archive *archive, struct monitor *m)
 {
     archive_bool(archive, &m->has_reading);
+    archive_double(archive, &m->unchanged_s);
     if (!m->has_reading)
         return;
     archive_bool(archive, &m->has_bias);
     archive_bool(archive, &m->is_fresh);
     archive_int(archive, &m->noise_samples, 0, INT_MAX - 1);
-    double *const numbers[] = {&m->reading,        &m->reading_t_s, &m->unchanged_s,
-                               &m->invalid_s,      &m->valid_s,     &m->lit_s,
-                               &m->unused_s,       &m->surprise,    &m->last_surprise,
-                               &m->noise_variance, &m->deviation,   &m->bias.first_prediction};
+    double *const numbers[] = {&m->reading,
+                               &m->reading_t_s,
+                               &m->invalid_s,
+                               &m->valid_s,
+                               &m->lit_s,
+                               &m->unused_s,
+                               &m->surprise,
+                               &m->last_surprise,
+                               &m->noise_variance,
+                               &m->deviation,
+                               &m->bias.first_prediction,
+                               &m->disagreed_s,
+                               &m->agreed_s,
+                               &m->mean_log_error};
     archive_each(archive, numbers, COUNT_OF(numbers));
     archive_doubles(archive, m->bias.term, BIAS_TERMS);
     for (int i = 0; i < BIAS_TERMS; i++)
@@ -58,8 +69,10 @@ static void archive_calibration(struct archive *archive, struct calibration *c)
         archive_monitor(archive, &c->monitors[i]);
     archive_int(archive, &state, 0, CALIBRATION_FROZEN);
     c->state = state;
-    archive_each(archive, (double *[]){&c->log_scale, &c->felt_log_scale, &c->settled_log_scale},
-                 3);
+    archive_each(archive,
+                 (double *[]){&c->log_scale, &c->felt_log_scale, &c->soaked_log_scale,
+                              &c->settled_log_scale},
+                 4);
     archive_require(archive, fabs(c->log_scale) < 1);
     archive_bool(archive, &c->has_settled);
 }
@@ -82,9 +95,12 @@ static void archive_progress(struct archive *archive, struct build_progress *now
     archive_bytes(archive, &now->samples, sizeof now->samples);
     archive_each(archive,
                  (double *[]){&now->clock_offset_s, &now->reset_t_s, &now->former_offset_s,
-                              &now->first_t_s, &now->interval_s, &now->lit_t_s},
-                 6);
-    archive_vec3(archive, &now->start);
+                              &now->first_t_s, &now->interval_s, &now->lit_t_s, &now->unsteered_w},
+                 7);
+    archive_vec3(archive, &now->first_place);
+    start_archive(&now->start, archive);
+    archive_bool(archive, &now->has_been_steered);
+    archive_bool(archive, &now->is_over);
     sample_archive(&now->latest, archive);
     archive_bool(archive, &now->has_prediction);
     archive_prediction(archive, &now->prediction);
@@ -113,6 +129,7 @@ static void archive_leap(struct archive *archive, struct machine *machine)
     archive_progress(archive, &machine->leap->before);
     archive_any_twin(archive, &machine->leap->twin, &machine->setup);
     archive_any_twin(archive, &machine->leap->shadow, &machine->setup);
+    archive_any_twin(archive, &machine->leap->uncorrected, &machine->setup);
     archive_require(archive, machine->leap->twin != NULL);
 }
 
@@ -140,6 +157,7 @@ static void archive_build(struct archive *archive, struct machine *machine)
                  2);
     twin_archive(machine->twin, archive);
     archive_any_twin(archive, &machine->shadow, &machine->setup);
+    archive_any_twin(archive, &machine->uncorrected, &machine->setup);
     archive_leap(archive, machine);
     archive_sensors(archive, machine);
 }

@@ -77,11 +77,9 @@ const char *column_text(sqlite3_stmt *statement, int column)
     return text ? (const char *)text : "";
 }
 
-static bool prepare_schema(sqlite3 *database, enum database_use use, struct error *err)
+static bool prepare_schema(sqlite3 *database, bool may_write, struct error *err)
 {
     sqlite3_busy_timeout(database, 2000);
-    if (use == DATABASE_TO_READ_ALONE)
-        sqlite3_exec(database, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
     /* In WAL mode this survives any crash of the process; a power cut may cost the last moments. */
     if (sqlite3_exec(database,
                      "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000;"
@@ -89,7 +87,7 @@ static bool prepare_schema(sqlite3 *database, enum database_use use, struct erro
                      NULL, NULL, NULL) != SQLITE_OK)
         return database_fault(database, err);
     sqlite3_int64 version = database_number(database, "PRAGMA user_version");
-    if (version == 0 && use == DATABASE_TO_WRITE)
+    if (version == 0 && may_write)
         return sqlite3_exec(database, schema, NULL, NULL, NULL) == SQLITE_OK ||
                database_fault(database, err);
     return version == strtol(SCHEMA_VERSION, NULL, 10) ||
@@ -110,24 +108,47 @@ bool database_exists(const char *folder)
     return exists;
 }
 
-sqlite3 *database_open(const char *folder, enum database_use use, struct error *err)
+static sqlite3 *open_file(const char *name, int flags, bool is_alone, struct error *err)
 {
-    static const int flags[] = {
-        [DATABASE_TO_READ] = SQLITE_OPEN_READONLY,
-        [DATABASE_TO_WRITE] = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
-        [DATABASE_TO_READ_ALONE] = SQLITE_OPEN_READWRITE,
-    };
-    char *path = path_in(folder);
     sqlite3 *database = NULL;
-    bool ok =
-        (use == DATABASE_TO_WRITE || access(path, R_OK) == 0 ||
-         refuse(err, "cannot read %s; give the daemon's folder as --state-dir", path)) &&
-        (sqlite3_open_v2(path, &database, flags[use] | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK ||
-         fail(err, "%s: %s", path, sqlite3_errmsg(database))) &&
-        prepare_schema(database, use, err);
-    free(path);
-    if (ok)
+    bool ok = sqlite3_open_v2(name, &database, flags | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK ||
+              fail(err, "%s: %s", name, sqlite3_errmsg(database));
+    if (ok && is_alone)
+        sqlite3_exec(database, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
+    if (ok && prepare_schema(database, flags & SQLITE_OPEN_CREATE, err))
         return database;
     sqlite3_close(database);
     return NULL;
+}
+
+/* Readers share an index in a file, which a full disk or a read-only folder does not let the first
+ * one make. No writer can be at work without that file, so the reader may then do without locks. */
+static sqlite3 *open_alone(const char *path)
+{
+    char *log = allocate_text("%s-wal", path);
+    sqlite3_str *address = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(address, "file:");
+    for (const char *c = path; *c; c++)
+        sqlite3_str_appendf(address, "%%%02x", (unsigned char)*c);
+    sqlite3_str_appendall(address, access(log, F_OK) == 0 ? "?vfs=unix-none" : "?immutable=1");
+    char *name = sqlite3_str_finish(address);
+    sqlite3 *database =
+        open_file(name, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, true, &(struct error){0});
+    sqlite3_free(name);
+    free(log);
+    return database;
+}
+
+sqlite3 *database_open(const char *folder, enum database_use use, struct error *err)
+{
+    char *path = path_in(folder);
+    sqlite3 *database = NULL;
+    if (use == DATABASE_TO_WRITE)
+        database = open_file(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, false, err);
+    else if (access(path, R_OK) != 0)
+        error_set(err, true, "cannot read %s; give the daemon's folder as --state-dir", path);
+    else if (!(database = open_file(path, SQLITE_OPEN_READONLY, false, err)))
+        database = open_alone(path);
+    free(path);
+    return database;
 }

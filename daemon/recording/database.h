@@ -14,9 +14,6 @@ char *default_state_folder(void);
 enum database_use {
     DATABASE_TO_READ,
     DATABASE_TO_WRITE, /* it is made if it is not there */
-    /* It shuts others out. Then SQLite needs no file to share its index in, which a full disk would
-     * not let it make. */
-    DATABASE_TO_READ_ALONE,
 };
 
 bool database_exists(const char *folder);

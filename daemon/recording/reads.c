@@ -23,7 +23,7 @@ static json_t *json_from_column(sqlite3_stmt *statement, int column)
         return json_real(sqlite3_column_double(statement, column));
     if (strcmp(sqlite3_column_name(statement, column), "body") == 0)
         return json_loads(column_text(statement, column), 0, NULL);
-    return type == SQLITE_TEXT ? json_string(column_text(statement, column)) : json_null();
+    return type == SQLITE_TEXT ? json_string_nocheck(column_text(statement, column)) : json_null();
 }
 
 json_t *json_from_rows(sqlite3_stmt *statement, struct error *err)

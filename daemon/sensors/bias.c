@@ -5,6 +5,10 @@
 /* Variance a second. The estimate follows a real drift within about a quarter of a minute. */
 static const double drift_rate = 1.6e-6;
 
+/* Variance a second, for each unit of the change squared. More settles a large correction sooner,
+ * and is blind to a step for longer. */
+static const double loosening_rate = 0.2;
+
 struct bias bias_begin(double first_prediction, bool is_declared)
 {
     struct bias bias = {.first_prediction = first_prediction};
@@ -61,6 +65,11 @@ void bias_learn(struct bias *bias, struct operating_point at, struct estimate di
 void bias_let_drift(struct bias *bias, double elapsed_s)
 {
     bias->covariance[BIAS_DRIFT][BIAS_DRIFT] += drift_rate * elapsed_s;
+}
+
+void bias_loosen_power(struct bias *bias, double log_change, double elapsed_s)
+{
+    bias->covariance[BIAS_POWER][BIAS_POWER] += loosening_rate * square(log_change) * elapsed_s;
 }
 
 struct estimate bias_log_power(const struct bias *bias)

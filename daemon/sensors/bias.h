@@ -31,5 +31,9 @@ struct estimate bias_expected(const struct bias *bias, struct operating_point at
 void bias_learn(struct bias *bias, struct operating_point at, struct estimate disagreement);
 void bias_let_drift(struct bias *bias, double elapsed_s);
 
+/* The sensitivity holds only near the twin's own power. While a correction is moving that, what was
+ * learned before must count for less. */
+void bias_loosen_power(struct bias *bias, double log_change, double elapsed_s);
+
 /* The logarithm of the power that is really absorbed, over what the model assumes. */
 struct estimate bias_log_power(const struct bias *bias);

@@ -2,11 +2,15 @@
 
 const char *const calibration_state_names[] = {"none", "settling", "settled", "frozen"};
 
-/* As logarithms. A sensor that asks for more than the bound is likelier to be wrong than right. */
-static const double bound = 0.17, trusted_deviation = 0.025;
+/* As logarithms. Real machines absorb from half to twice what a job guesses. Past a fifth, a sensor
+ * that reads wrongly would ask for the same, so a person is told. */
+static const double bound = 0.7, large = 0.17, trusted_deviation = 0.025;
 
-/* How soon the pool shows a change of power. */
-static const double response_s = 0.2;
+/* In lit seconds. A shorter wait would trust a twin that agrees by chance. */
+static const double agrees_after_s = 3;
+
+/* How soon the pool shows a change of power, and how soon the metal around it does. */
+static const double response_s = 0.2, soak_s = 1.5;
 
 /* A 90 % interval's half-width, in standard deviations. */
 static const double interval_deviations = 1.645;
@@ -37,7 +41,8 @@ static struct expectation expectation_of(const struct calibration *calibration, 
         .sensitivity = sensitivity,
         .deviation =
             isnan(deviation) ? 0.02 * value + 1e-3 : greater(deviation, 0.002 * value + 1e-3),
-        .is_settled = prediction->is_settled && prediction->quality == QUALITY_GOOD,
+        .is_settled = prediction->is_settled && (prediction->quality == QUALITY_GOOD ||
+                                                 prediction->quality == QUALITY_DOUBTFUL),
     };
 }
 
@@ -67,26 +72,36 @@ static struct estimate combined(const struct calibration *calibration,
     return (struct estimate){precision > 0 ? sum / precision : 0, 1 / precision};
 }
 
+bool calibration_is_at_bound(const struct calibration *calibration)
+{
+    return fabs(calibration->log_scale) >= bound;
+}
+
 static void adopt(struct calibration *calibration, struct estimate estimate, double lit_s,
                   struct panel *panel)
 {
     panel_judge(
-        panel, ALARM_CALIBRATION_LIMIT, verdict_on(fabs(estimate.value), 0.8 * bound, bound),
+        panel, ALARM_CALIBRATION_LIMIT,
+        verdict_on(fabs(estimate.value) - 2 * sqrt(estimate.variance), 0.9 * bound, bound),
         (struct delays){.on_s = 0.2, .off_s = 5},
         "the sensors say that %.0f %% %s power is absorbed than the model has, which is past "
         "the limit of calibration; check the sensors, their declaration and the optics",
         100 * fabs(expm1(estimate.value)), estimate.value < 0 ? "less" : "more");
-    if (fabs(estimate.value) > bound || panel_stands(panel, ALARM_CALIBRATION_LIMIT)) {
-        /* What has not settled has not earned any trust. */
-        calibration->log_scale = calibration->has_settled ? calibration->log_scale : 0;
-        calibration->state = CALIBRATION_FROZEN;
-        return;
-    }
-    calibration->log_scale = estimate.value;
+    panel_judge(panel, ALARM_CALIBRATION_LARGE,
+                verdict_on(fabs(estimate.value), 0.8 * large, large),
+                (struct delays){.on_s = 1, .off_s = 5},
+                "the sensors say that %.0f %% %s power is absorbed than the job has; a sensor that "
+                "reads %s would say the same, so check it",
+                100 * fabs(expm1(estimate.value)), estimate.value < 0 ? "less" : "more",
+                estimate.value < 0 ? "low" : "high");
+    calibration->log_scale = clamp(estimate.value, -bound, bound);
     if (!calibration->has_settled)
         calibration->settled_log_scale = estimate.value;
     calibration->has_settled |= lit_s + SETTLING_TICKS * TICK_S >= BASELINE_S;
     calibration->state = calibration->has_settled ? CALIBRATION_SETTLED : CALIBRATION_SETTLING;
+
+    if (calibration_is_at_bound(calibration))
+        calibration->state = CALIBRATION_FROZEN;
 
     double drift = estimate.value - calibration->settled_log_scale;
     panel_judge(panel, ALARM_CALIBRATION_DRIFT,
@@ -102,22 +117,48 @@ void calibration_update(struct calibration *calibration, const struct prediction
 {
     calibration->felt_log_scale += (calibration->log_scale - calibration->felt_log_scale) *
                                    (1 - exp(-panel->elapsed_s / response_s));
-    bool is_frozen = sensor_alert_stands(panel);
+    calibration->soaked_log_scale +=
+        (calibration->log_scale - calibration->soaked_log_scale) *
+        (prediction->is_settled ? 1 - exp(-panel->elapsed_s / soak_s) : 0);
+    bool is_frozen = sensor_alert_stands(panel) || prediction->quality == QUALITY_DOUBTFUL;
     for (int i = 0; i < OUTPUT_COUNT; i++)
-        if (calibration->monitors[i].has_reading && !isnan(prediction->row.output[i])) {
-            bool is_doubted =
-                panel_stands(panel, ALARM_STEP + i) || panel_stands(panel, ALARM_SENSOR + i);
+        if (!isnan(prediction->row.output[i]) &&
+            (calibration->monitors[i].has_reading || sensor_is_declared(&settings->sensor[i]))) {
+            struct scrutiny scrutiny = {&settings->sensor[i], calibration->log_scale,
+                                        calibration->log_scale - calibration->soaked_log_scale,
+                                        .is_suspect = panel_stands(panel, ALARM_STEP + i) ||
+                                                      panel_stands(panel, ALARM_SENSOR + i),
+                                        .has_missed_history =
+                                            prediction->quality == QUALITY_DOUBTFUL};
             monitor_judge(&calibration->monitors[i], i,
-                          expectation_of(calibration, i, prediction, shadow), &settings->sensor[i],
-                          is_doubted, panel);
+                          expectation_of(calibration, i, prediction, shadow), &scrutiny, panel);
         }
 
     double lit_s = 0;
     struct estimate estimate = combined(calibration, settings, &lit_s);
-    if (isinf(estimate.variance))
-        return;
-    if (is_frozen)
-        calibration->state = CALIBRATION_FROZEN;
-    else if (estimate.variance < square(trusted_deviation))
+    /* A large error need not be known well to be worth correcting. */
+    bool has_begun = calibration->state != CALIBRATION_NONE ||
+                     sqrt(estimate.variance) < greater(trusted_deviation, fabs(estimate.value) / 3);
+    if (has_begun && !is_frozen)
         adopt(calibration, estimate, lit_s, panel);
+    else if (calibration->state != CALIBRATION_NONE)
+        calibration->state = CALIBRATION_FROZEN;
+}
+
+const char *calibration_doubt(const struct calibration *calibration, const struct panel *panel)
+{
+    if (panel_stands(panel, ALARM_CALIBRATION_LIMIT))
+        return "the sensors ask for more than calibration may give";
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (calibration->monitors[i].disagreed_s >= DISAGREES_AFTER_S)
+            return "a sensor disagrees with them, in a way that calibration does not explain";
+    return NULL;
+}
+
+bool calibration_vouches(const struct calibration *calibration)
+{
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (calibration->monitors[i].agreed_s > agrees_after_s)
+            return true;
+    return false;
 }

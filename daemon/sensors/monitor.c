@@ -3,6 +3,10 @@
 /* A sudden change of absorbed power, as a logarithm, that is worth an alert. */
 static const double step_limit = 0.03;
 
+/* Likewise: one that passes for agreement, which is about 5 % of the depth; and the least that
+ * a reading outside its range must imply, to contradict the twin. */
+static const double agreement_limit = 0.03, agreement_memory_s = 0.5, outside_limit = 0.05;
+
 static const double smoothing_s = 0.1;
 static const double first_guess_lasts_s = 2; /* while the first calibration spreads in the field */
 static const double model_error_lasts_s = 1; /* so the readings within it are not independent */
@@ -43,7 +47,13 @@ static void judge_health(struct monitor *monitor, int output, bool is_settled,
     /* Slow telemetry gets a few samples to show a change in. */
     monitor->unchanged_s += monitor->is_fresh ? 0 : lesser(elapsed_s, stuck_after_s / 3);
 
-    if (monitor->invalid_s > lost_after_s)
+    if (!monitor->has_reading && monitor->unchanged_s > lost_after_s)
+        panel_raise(panel, ALARM_SENSOR + output,
+                    "%s is declared, but has not come in %.1f lit seconds", name,
+                    monitor->unchanged_s);
+    else if (!monitor->has_reading)
+        return;
+    else if (monitor->invalid_s > lost_after_s)
         panel_raise(panel, ALARM_SENSOR + output, "%s is %g, outside its valid range of %g to %g",
                     name, monitor->reading, declaration->valid.low, declaration->valid.high);
     else if (monitor->unchanged_s > stuck_after_s)
@@ -98,24 +108,42 @@ static void judge_step(struct monitor *monitor, int output, struct expectation t
                 reading_quantities[output].name, fabs(surprise), surprise < 0 ? "below" : "above",
                 surprise < 0 ? "fallen" : "risen");
     panel->elapsed_s = elapsed_s;
+    if (fabs(monitor->surprise) < 0.6 * limit && !panel_stands(panel, ALARM_STEP + output))
+        monitor->disagreed_s = 0;
 }
 
-static void compare(struct monitor *monitor, int output,
-                    const struct sensor_declaration *declaration, bool is_frozen,
+/* The error is taken as the change of power that would explain it. */
+static void judge_agreement(struct monitor *monitor, double error, struct expectation then)
+{
+    double log_error = clamp(error / greater(fabs(then.sensitivity), 1e-9), -1, 1);
+    monitor->mean_log_error +=
+        (log_error - monitor->mean_log_error) * (1 - exp(-monitor->unused_s / agreement_memory_s));
+    monitor->agreed_s =
+        fabs(monitor->mean_log_error) < agreement_limit ? monitor->agreed_s + monitor->unused_s : 0;
+}
+
+static void compare(struct monitor *monitor, int output, const struct scrutiny *scrutiny,
                     struct panel *panel)
 {
+    const struct sensor_declaration *declaration = scrutiny->declaration;
     bool is_declared = sensor_is_declared(declaration);
     double delay_s = is_declared ? declaration->delay_s : longest_unknown_delay_s / 2;
     struct expectation then = history_at(&monitor->history, monitor->reading_t_s - delay_s);
     double doubt = is_declared ? 0 : delay_doubt(monitor, then);
     if (!then.is_settled || isinf(doubt))
         return;
+    double reading = is_declared ? (monitor->reading - declaration->offset) / declaration->gain
+                                 : monitor->reading;
+    if (scrutiny->has_missed_history) {
+        if (is_declared)
+            judge_agreement(monitor, reading - then.value - scrutiny->log_scale * then.sensitivity,
+                            then);
+        return;
+    }
     if (!monitor->has_bias)
         monitor->bias = bias_begin(then.value, is_declared);
     monitor->has_bias = true;
 
-    double reading = is_declared ? (monitor->reading - declaration->offset) / declaration->gain
-                                 : monitor->reading;
     struct operating_point at = {then.value, then.sensitivity};
     struct estimate expected = bias_expected(&monitor->bias, at);
     bool is_unsure = expected.variance > square(1.5 * step_limit * then.sensitivity);
@@ -125,26 +153,54 @@ static void compare(struct monitor *monitor, int output,
                    panel);
 
     /* While a step is being confirmed, it must not be learned away. */
-    if (is_frozen || panel->alarms[ALARM_STEP + output].contrary_s > 0)
+    if (scrutiny->is_suspect || panel->alarms[ALARM_STEP + output].contrary_s > 0)
         return;
     double variance = monitor->noise_variance + square(doubt) +
                       square(then.deviation) * greater(1, model_error_lasts_s / monitor->unused_s);
     if (monitor->lit_s > BASELINE_S)
         bias_let_drift(&monitor->bias, monitor->unused_s);
+    bias_loosen_power(&monitor->bias, scrutiny->unsoaked, monitor->unused_s);
     bias_learn(&monitor->bias, at, (struct estimate){reading - then.value, variance});
 }
 
-void monitor_judge(struct monitor *monitor, int output, struct expectation now,
-                   const struct sensor_declaration *declaration, bool is_frozen,
-                   struct panel *panel)
+/* A reading at an end of its range still says that the truth lies beyond that end. */
+static bool contradicts_from_outside(const struct monitor *monitor, struct expectation now,
+                                     const struct scrutiny *scrutiny)
 {
+    const struct sensor_declaration *sensor = scrutiny->declaration;
+    double expected =
+        sensor->gain * (now.value + scrutiny->log_scale * now.sensitivity) + sensor->offset;
+    double margin = sensor->gain * (outside_limit * fabs(now.sensitivity) + 3 * now.deviation);
+    return monitor->has_reading &&
+           ((monitor->reading <= sensor->valid.low && expected > sensor->valid.low + margin) ||
+            (monitor->reading >= sensor->valid.high && expected < sensor->valid.high - margin));
+}
+
+static void time_disagreement(struct monitor *monitor, int output, struct expectation now,
+                              const struct scrutiny *scrutiny, const struct panel *panel)
+{
+    const struct alarm *step = &panel->alarms[ALARM_STEP + output];
+    bool is_outside = contradicts_from_outside(monitor, now, scrutiny);
+    if (now.is_settled && (is_outside || (step->stands && step->contrary_s == 0)))
+        monitor->disagreed_s += lesser(panel->elapsed_s, stuck_after_s / 3);
+    else if (now.is_settled && monitor->disagreed_s < DISAGREES_AFTER_S && !step->stands)
+        monitor->disagreed_s = 0;
+    if (!scrutiny->has_missed_history)
+        monitor->agreed_s = monitor->mean_log_error = 0;
+}
+
+void monitor_judge(struct monitor *monitor, int output, struct expectation now,
+                   const struct scrutiny *scrutiny, struct panel *panel)
+{
+    const struct sensor_declaration *declaration = scrutiny->declaration;
     history_add(&monitor->history, now);
     judge_health(monitor, output, now.is_settled, declaration, panel);
-    monitor->lit_s += now.is_settled ? panel->elapsed_s : 0;
+    monitor->lit_s += now.is_settled && !scrutiny->has_missed_history ? panel->elapsed_s : 0;
     monitor->unused_s = lesser(monitor->unused_s + panel->elapsed_s, model_error_lasts_s);
     /* Just inside its range, a noisy sensor shows only its lower readings. */
     if (monitor->is_fresh && monitor->valid_s > recovers_in_s && monitor->unused_s > 0)
-        compare(monitor, output, declaration, is_frozen, panel);
+        compare(monitor, output, scrutiny, panel);
+    time_disagreement(monitor, output, now, scrutiny, panel);
     if (monitor->is_fresh || !now.is_settled)
         monitor->unused_s = 0;
     monitor->is_fresh = false;

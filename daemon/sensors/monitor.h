@@ -12,6 +12,9 @@
 /* A change of absorbed power, as a logarithm, that is worth an alert when it comes slowly. */
 #define DRIFT_LIMIT 0.08
 
+/* In lit seconds. A shorter wait would disarm a machine for a hot spot that the twin missed. */
+#define DISAGREES_AFTER_S 1.0
+
 /* All zero has seen no reading. */
 struct monitor {
     bool has_reading, has_bias;
@@ -22,12 +25,21 @@ struct monitor {
     struct bias bias;
     double surprise, last_surprise, noise_variance; /* of readings against what is expected */
     int noise_samples;
-    double deviation; /* the model's, smoothed as the surprise is */
+    double deviation;                /* the model's, smoothed as the surprise is */
+    double disagreed_s;              /* lit, since it last read as the twin expects */
+    double agreed_s, mean_log_error; /* with a twin that has missed some history */
 };
 
 void monitor_read(struct monitor *monitor, double t_s, double reading);
 
-/* Call it with each prediction. While `is_frozen`, it learns nothing. */
+struct scrutiny {
+    const struct sensor_declaration *declaration;
+    double log_scale; /* of the twin's present correction */
+    double unsoaked;  /* the part of that which is too new for the twin's metal to show */
+    /* With either of these, it learns nothing. */
+    bool is_suspect, has_missed_history;
+};
+
+/* Call it with each prediction. */
 void monitor_judge(struct monitor *monitor, int output, struct expectation now,
-                   const struct sensor_declaration *declaration, bool is_frozen,
-                   struct panel *panel);
+                   const struct scrutiny *scrutiny, struct panel *panel);

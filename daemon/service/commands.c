@@ -41,7 +41,10 @@ static bool assign(const struct request *request, const char *key_suffix, struct
             json_object_set_new(assignments, key, json_string(strchr(argument, '=') + 1));
         free(key);
     }
-    ok = ok && machine_change_settings(request->machine, &settings, err);
+    const struct machine_settings *file =
+        config_settings_of(request->roster->config, request->machine->name);
+    ok = ok && machine_settings_keep_within(&settings, file, err) &&
+         machine_change_settings(request->machine, &settings, err);
     if (ok) {
         json_object_update(station->assignments, assignments);
         station_record_settings(station);
@@ -102,6 +105,12 @@ static bool disarm(const struct request *request, struct error *err)
     return true;
 }
 
+static bool confirm(const struct request *request, struct error *err)
+{
+    machine_confirm(request->machine);
+    return true;
+}
+
 static bool acknowledge(const struct request *request, struct error *err)
 {
     return panel_acknowledge(&request->machine->panel,
@@ -129,15 +138,16 @@ static const struct verb {
     {"forget", "", "is as the configuration has it", 0, 0, false, forget},
     {"arm", "", "is armed", 0, 0, true, arm},
     {"disarm", "", "is advisory", 0, 0, false, disarm},
+    {"confirm", "", "is trusted again", 0, 0, false, confirm},
     {"ack", "[ALERT]", "has had its alerts acknowledged", 0, 1, false, acknowledge},
     {"shelve", "ALERT [SECONDS]", "has had that alert shelved", 1, 2, false, shelve},
 };
 
-static json_t *status(const struct roster *roster, const char *name, const struct permission *asker,
+static json_t *status(const struct roster *roster, const char *name, const struct asker *asker,
                       double host_s, struct error *err)
 {
     bool ok = (asker->may_read || asker->may_control ||
-               refuse(err, "the key of %s may not read", asker->name)) &&
+               refuse(err, "the key of %s may not read", asker->key)) &&
               (!name || roster_find(roster, name) ||
                refuse(err, "there is no machine called \"%s\"", name));
     if (!ok)
@@ -153,12 +163,24 @@ static json_t *status(const struct roster *roster, const char *name, const struc
     return reply;
 }
 
+static bool check_may_control(const struct asker *asker, struct error *err)
+{
+    if (asker->may_control)
+        return true;
+    if (*asker->key)
+        return refuse(err, "the key of %s may not control", asker->key);
+    return refuse(err,
+                  "%s may not control; only root, the daemon's own user and the members of its "
+                  "control_group may",
+                  *asker->user ? asker->user : "a user who has hung up, or is not on this host,");
+}
+
 static json_t *obey(struct request *request, const struct verb *verb, const char *name,
-                    const struct permission *asker, struct error *err)
+                    const struct asker *asker, struct error *err)
 {
     struct roster *roster = request->roster;
     bool is_new = name && !roster_find(roster, name);
-    bool ok = (asker->may_control || refuse(err, "the key of %s may not control", asker->name)) &&
+    bool ok = check_may_control(asker, err) &&
               ((name && request->count >= verb->least && request->count <= verb->most) ||
                refuse(err, "expected %s MACHINE %s", verb->name, verb->form)) &&
               machine_name_check(name, strlen(name), err) &&
@@ -173,11 +195,11 @@ static json_t *obey(struct request *request, const struct verb *verb, const char
         return NULL;
     }
     request->station->active_host_s = request->host_s;
-    station_record_command(request->station,
-                           json_pack("{sO ss}", "words", json_object_get(request->whole, "words"),
-                                     "key", asker->name));
-    log_line(LOG_NOTICE, "%s %s%s%s", name, verb->done, *asker->name ? ", by the key of " : "",
-             asker->name);
+    station_record_command(request->station, json_pack("{sO ss ss}", "words",
+                                                       json_object_get(request->whole, "words"),
+                                                       "key", asker->key, "user", asker->user));
+    log_line(LOG_NOTICE, "%s %s, by %s %s", name, verb->done,
+             *asker->key ? "the key of" : "the user", *asker->key ? asker->key : asker->user);
     return json_pack("{ss++}", "done", name, " ", verb->done);
 }
 
@@ -199,7 +221,7 @@ static bool check_keys(json_t *whole, struct error *err)
     return true;
 }
 
-static json_t *dispatch(struct request *request, const struct permission *asker, struct error *err)
+static json_t *dispatch(struct request *request, const struct asker *asker, struct error *err)
 {
     const json_t *words = json_object_get(request->whole, "words");
     bool ok = json_array_size(words) > 0 && json_array_size(words) <= MOST_WORDS;
@@ -227,7 +249,7 @@ static json_t *dispatch(struct request *request, const struct permission *asker,
     return NULL;
 }
 
-json_t *command_answer(struct roster *roster, const struct permission *asker, struct frames *frames,
+json_t *command_answer(struct roster *roster, const struct asker *asker, struct frames *frames,
                        double host_s)
 {
     struct error err;

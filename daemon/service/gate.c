@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/service/connections.h"
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
@@ -9,6 +10,9 @@
 /* About 25 MB for each reader that falls behind. Past that it loses messages, and holds up nobody.
  */
 enum { READER_BACKLOG = 50000 };
+
+/* So many of the largest samples stay under the limit on what a connection may hold. */
+enum { SENDER_BACKLOG = MOST_HELD_BYTES / 2 / LARGEST_MESSAGE_BYTES };
 
 /* Past this libzmq hangs up without a word. It is far above the limit on telemetry, so that a
  * sender who adds a camera's frame is told why that is dropped. */
@@ -26,11 +30,11 @@ enum {
 };
 enum { KEY_BYTES = 32, ZAP_FRAME_SIZE = 256 };
 
-static const struct permission anybody = {"", "", "*", true, true}, nobody = {"an unknown key"};
+static const struct permission anybody = {"", "", "*", true, false}, nobody = {"an unknown key"};
 
 static bool has_keys(const struct gate *gate)
 {
-    return gate->authentication != NULL;
+    return *gate->config->daemon.secret_key;
 }
 
 static const struct permission *permission_of(const struct config *config, const char *key)
@@ -61,8 +65,8 @@ static void *guarded_socket(const struct gate *gate, int type, const char *domai
     if (has_keys(gate)) {
         socket_set(socket, ZMQ_CURVE_SERVER, 1);
         zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, gate->config->keys.secret_key, KEY_SIZE);
-        zmq_setsockopt(socket, ZMQ_ZAP_DOMAIN, domain, strlen(domain));
     }
+    zmq_setsockopt(socket, ZMQ_ZAP_DOMAIN, domain, strlen(domain));
     return socket;
 }
 
@@ -70,6 +74,7 @@ static void *guarded_socket(const struct gate *gate, int type, const char *domai
 static void *telemetry_socket(const struct gate *gate)
 {
     void *socket = guarded_socket(gate, ZMQ_SUB, "telemetry", LARGEST_TELEMETRY_FRAME_BYTES);
+    socket_set(socket, ZMQ_RCVHWM, SENDER_BACKLOG);
     zmq_setsockopt(socket, ZMQ_SUBSCRIBE, "", 0);
     return socket;
 }
@@ -78,14 +83,10 @@ static bool connect_to_peers(struct gate *gate, struct error *err)
 {
     const char *list = gate->config->daemon.connect;
     gate->peers = allocate(strlen(list) / 2 + 1, sizeof *gate->peers);
-    for (struct peer *peer = gate->peers; list_next(&list, peer->endpoint, ENDPOINT_SIZE); peer++) {
-        gate->peer_count++;
-        peer->socket = telemetry_socket(gate);
-        peer->disconnections = socket_monitor(
-            gate->context, peer->socket, ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
-        if (!socket_connect(peer->socket, peer->endpoint, err))
+    for (char endpoint[ENDPOINT_SIZE]; list_next(&list, endpoint, sizeof endpoint);)
+        if (!link_open(&gate->peers[gate->peer_count++], gate->context, telemetry_socket(gate),
+                       endpoint, err))
             return false;
-    }
     return true;
 }
 
@@ -93,11 +94,9 @@ bool gate_open(struct gate *gate, const struct config *config, struct error *err
 {
     const struct daemon_settings *daemon = &config->daemon;
     *gate = (struct gate){.context = zmq_ctx_new(), .config = config};
-    /* A CURVE server with no handler would accept every key. */
-    if (*daemon->secret_key) {
-        gate->authentication = socket_create(gate->context, ZMQ_REP);
-        zmq_bind(gate->authentication, "inproc://zeromq.zap.01");
-    }
+    /* A CURVE server with no handler would accept every key. It also stamps each connection. */
+    gate->authentication = socket_create(gate->context, ZMQ_REP);
+    zmq_bind(gate->authentication, "inproc://zeromq.zap.01");
     gate->telemetry = telemetry_socket(gate);
     gate->publish = guarded_socket(gate, ZMQ_PUB, "publish", LARGEST_MESSAGE_BYTES);
     gate->control = guarded_socket(gate, ZMQ_REP, "control", LARGEST_CONTROL_FRAME_BYTES);
@@ -113,11 +112,8 @@ bool gate_open(struct gate *gate, const struct config *config, struct error *err
 
 void gate_close(struct gate *gate)
 {
-    for (struct peer *peer = gate->peers; peer < gate->peers + gate->peer_count; peer++) {
-        zmq_socket_monitor(peer->socket, NULL, 0);
-        zmq_close(peer->socket);
-        zmq_close(peer->disconnections);
-    }
+    for (int i = 0; i < gate->peer_count; i++)
+        link_close(&gate->peers[i]);
     void *sockets[] = {gate->telemetry, gate->publish, gate->control, gate->authentication};
     for (int i = 0; i < COUNT_OF(sockets); i++)
         if (sockets[i])
@@ -170,38 +166,50 @@ void gate_authenticate(struct gate *gate)
     char key[KEY_SIZE] = "";
     if (sizes[ZAP_KEY] == KEY_BYTES)
         zmq_z85_encode(key, (const uint8_t *)frames[ZAP_KEY], KEY_BYTES);
-    bool is_allowed = may_connect(permission_of(gate->config, key), frames[ZAP_DOMAIN]);
+    bool is_allowed =
+        !has_keys(gate) || may_connect(permission_of(gate->config, key), frames[ZAP_DOMAIN]);
     if (!is_allowed) {
         gate->refused_keys++;
         log_limited(&limit, LOG_WARNING, "refused the key %s from %s on the %s socket", key,
                     frames[ZAP_ADDRESS], frames[ZAP_DOMAIN]);
     }
-    const char *reply[] = {"1.0", frames[ZAP_REQUEST], is_allowed ? "200" : "400", "", key, ""};
+    const char *reply[] = {"1.0", frames[ZAP_REQUEST], is_allowed ? "200" : "400", "", key};
     for (int i = 0; i < COUNT_OF(reply); i++)
-        zmq_send(gate->authentication, reply[i], strlen(reply[i]),
-                 i + 1 < COUNT_OF(reply) ? ZMQ_SNDMORE : 0);
+        zmq_send(gate->authentication, reply[i], strlen(reply[i]), ZMQ_SNDMORE);
+    /* A property is its name and its value, with sizes of one byte and of four. */
+    enum { STAMP_DIGITS = 20 };
+    char property[64];
+    int size = snprintf(property, sizeof property, "%c" STAMP_PROPERTY "%c%c%c%c%0*llu",
+                        (int)strlen(STAMP_PROPERTY), 0, 0, 0, STAMP_DIGITS, STAMP_DIGITS,
+                        (unsigned long long)connection_stamp());
+    zmq_send(gate->authentication, property, (size_t)size, 0);
 }
 
-/* libzmq reconnects by itself, except after a frame that is too large. */
-void gate_note_disconnection(struct peer *peer, double host_s)
+void gate_tend(struct gate *gate)
 {
-    struct frames frames;
-    frames_init(&frames);
-    while (frames_receive(&frames, peer->disconnections)) {
-        uint16_t event = 0;
-        memcpy(&event, zmq_msg_data(&frames.head), sizeof event);
-        peer->reconnect_host_s = event == ZMQ_EVENT_DISCONNECTED ? host_s + 0.3 : 0;
+    static struct log_limit limit;
+    for (int i = 0; i < gate->peer_count; i++)
+        link_tend(&gate->peers[i]);
+    /* Only a call on it makes a socket let go of the readers that have left. */
+    socket_wait(gate->publish, 0);
+    if (gate->ended_connections < connections_ended())
+        log_limited(&limit, LOG_WARNING,
+                    "ended a connection whose message had passed %d MiB and not finished",
+                    MOST_HELD_BYTES >> 20);
+    gate->ended_connections = connections_ended();
+}
+
+/* The connection must still be there afterwards, or the user might be that of the next one. */
+struct asker gate_asker(const struct gate *gate, const zmq_msg_t *request)
+{
+    const struct permission *permission = gate_permission(gate, request);
+    struct asker asker = {permission->name, "", permission->may_read, permission->may_control};
+    uint64_t connection = connection_note_message(request);
+    struct user user;
+    if (!has_keys(gate) && user_of_peer(connection_descriptor(connection), &user) &&
+        connection_descriptor(connection) >= 0) {
+        memcpy(asker.user, user.name, sizeof asker.user);
+        asker.may_control = user_is_trusted(&user, gate->config->daemon.control_group);
     }
-    frames_release(&frames);
-}
-
-void gate_reconnect(struct gate *gate, double host_s)
-{
-    for (struct peer *peer = gate->peers; peer < gate->peers + gate->peer_count; peer++)
-        if (peer->reconnect_host_s > 0 && host_s > peer->reconnect_host_s &&
-            !socket_wait(peer->socket, 0)) {
-            zmq_disconnect(peer->socket, peer->endpoint);
-            zmq_connect(peer->socket, peer->endpoint);
-            peer->reconnect_host_s = 0;
-        }
+    return asker;
 }

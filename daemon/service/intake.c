@@ -1,46 +1,91 @@
 #include "daemon/service/intake.h"
 
+#include "daemon/service/connections.h"
 #include "proto/base/clock.h"
 
 static const double turn_s = 0.002;
 
-/* A sample that ends a long gap, or starts a build, takes milliseconds. While other machines are
- * sending, one may spend only a small share of the daemon's time on those. */
-static const double most_debt_s = 0.3, costly_share = 0.05;
+/* While others are sending, a machine's samples are taken as they come for this share of the time,
+ * after a burst. A longer burst delays the others by as much. */
+static const double fair_share = 0.05, longest_burst_s = 0.005, sharing_lasts_s = 3;
 
-/* At least, since the recorder's thread does much of its work. */
-static const double new_build_s = 0.001;
+/* About 14 MB. */
+enum { MOST_WAITING = 32768 };
 
-/* By the host's clock, a machine would be charged for the time that other programs took. */
-static double thread_busy_s(void)
+/* Once the backlogs are full, reading waits for samples that cost less than this. */
+static const double costly_s = 2e-4;
+
+static void drop(struct intake *intake, const char *name, const struct error *why)
 {
-    return clock_now_s(CLOCK_THREAD_CPUTIME_ID);
+    intake->roster->facilities.totals.dropped++;
+    log_limited(&intake->log, LOG_WARNING, "dropped a message%s%s: %s", *name ? " from " : "", name,
+                why->text);
 }
 
-static bool take(struct intake *intake, struct station *station, const struct telemetry *telemetry,
-                 double host_s, struct error *err)
+static double debt_s(const struct station *station, double host_s)
 {
-    if (intake->latest && intake->latest != station)
-        intake->shared_host_s = host_s;
-    intake->latest = station;
-    station->debt_s = greater(station->debt_s - costly_share * (host_s - station->debt_host_s), 0);
-    station->debt_host_s = host_s;
-    if (!machine_expects_cost(station->machine, telemetry))
-        return station_take(station, telemetry, host_s, err);
-    if (station->debt_s > most_debt_s && host_s - intake->shared_host_s < 1)
-        return refuse(err, "its new builds and long gaps are taking time from other machines");
-    double busy_s = thread_busy_s();
-    int64_t build = station->build_id;
-    bool ok = station_take(station, telemetry, host_s, err);
-    double cost_s = greater(thread_busy_s() - busy_s, station->build_id != build ? new_build_s : 0);
-    station->debt_s = lesser(station->debt_s + cost_s, 2 * most_debt_s);
-    return ok;
+    return greater(station->debt_s - fair_share * (host_s - station->debt_host_s), 0);
+}
+
+/* Returns the time afterwards. */
+static double take(struct intake *intake, struct station *station,
+                   const struct telemetry *telemetry, double host_s)
+{
+    struct error err;
+    if (!station_take(station, telemetry, host_s, &err)) {
+        machine_note_refusal(station->machine, &err);
+        drop(intake, station->machine->name, &err);
+    }
+    double after_s = host_now_s();
+    station->debt_s = lesser(debt_s(station, host_s) + after_s - host_s, 4 * longest_burst_s);
+    station->debt_host_s = after_s;
+    station->sample_cost_s += 0.1 * (after_s - host_s - station->sample_cost_s);
+    return after_s;
+}
+
+static double take_waiting(struct intake *intake, struct station *station, double host_s)
+{
+    struct telemetry telemetry;
+    if (!backlog_take(&station->backlog, &telemetry))
+        return host_s;
+    intake->waiting--;
+    return take(intake, station, &telemetry, host_s);
+}
+
+/* Waiting for room holds up every machine behind the same connection, which an armed one cannot
+ * bear. */
+static void put_aside(struct intake *intake, struct station *station,
+                      const struct telemetry *telemetry, double host_s)
+{
+    bool is_full = intake->waiting >= MOST_WAITING && station->backlog.count > 0;
+    if (is_full && station->sample_cost_s > costly_s && roster_armed_count(intake->roster) > 0) {
+        struct error err;
+        error_set(&err, true, "%d samples are waiting already, and an armed machine cannot wait",
+                  MOST_WAITING);
+        machine_note_refusal(station->machine, &err);
+        drop(intake, station->machine->name, &err);
+        return;
+    }
+    backlog_add(&station->backlog, telemetry);
+    intake->waiting++;
+    if (is_full)
+        take_waiting(intake, station, host_s);
+}
+
+static bool admit(struct station *station, const struct telemetry *telemetry, double host_s,
+                  struct error *err)
+{
+    uint64_t followed = machine_sender(station->machine);
+    bool has_hung_up = followed != telemetry->connection && connection_descriptor(followed) < 0;
+    return machine_admit(station->machine, telemetry, has_hung_up, host_s) ||
+           refuse(err, "another sender is using that name");
 }
 
 static bool deliver(struct intake *intake, char name[MACHINE_NAME_SIZE], double host_s,
                     struct error *err)
 {
     struct frames *frames = &intake->frames;
+    uint64_t connection = connection_note_message(&frames->head);
     enum topic topic = TOPIC_TELEMETRY;
     if (!frames_topic(frames, &topic, name, err))
         return false;
@@ -54,13 +99,19 @@ static bool deliver(struct intake *intake, char name[MACHINE_NAME_SIZE], double 
     if (!telemetry_decode(zmq_msg_data(&frames->body), zmq_msg_size(&frames->body), &telemetry,
                           err))
         return false;
+    telemetry.connection = connection;
     struct station *station = roster_admit(intake->roster, name, host_s, err);
-    if (!station)
+    if (!station || !admit(station, &telemetry, host_s, err))
         return false;
-    if (take(intake, station, &telemetry, host_s, err))
-        return true;
-    machine_note_refusal(station->machine, err);
-    return false;
+    intake->shared_host_s =
+        intake->latest && intake->latest != station ? host_s : intake->shared_host_s;
+    intake->latest = station;
+    bool is_shared = host_s - intake->shared_host_s < sharing_lasts_s;
+    if (station->backlog.count > 0 || (is_shared && debt_s(station, host_s) > longest_burst_s))
+        put_aside(intake, station, &telemetry, host_s);
+    else
+        take(intake, station, &telemetry, host_s);
+    return true;
 }
 
 void intake_drain(struct intake *intake, void *socket)
@@ -71,10 +122,30 @@ void intake_drain(struct intake *intake, void *socket)
          host_s = host_now_s()) {
         char name[MACHINE_NAME_SIZE] = "";
         struct error err;
-        if (deliver(intake, name, host_s, &err))
-            continue;
-        intake->roster->facilities.totals.dropped++;
-        log_limited(&intake->log, LOG_WARNING, "dropped a message%s%s: %s", *name ? " from " : "",
-                    name, err.text);
+        if (!deliver(intake, name, host_s, &err))
+            drop(intake, name, &err);
+    }
+}
+
+/* The one that has waited longest since its last turn. */
+static struct station *next_in_turn(const struct roster *roster)
+{
+    struct station *next = NULL;
+    for (size_t i = 0; i < roster->count; i++) {
+        struct station *station = roster->stations[i];
+        if (station->backlog.count > 0 && (!next || station->debt_host_s < next->debt_host_s))
+            next = station;
+    }
+    return next;
+}
+
+void intake_catch_up(struct intake *intake)
+{
+    double host_s = host_now_s();
+    for (double until_s = host_s + turn_s; intake->waiting > 0 && host_s < until_s;) {
+        struct station *station = next_in_turn(intake->roster);
+        for (double turn_ends_s = host_s + turn_s / 4;
+             station->backlog.count > 0 && host_s < turn_ends_s;)
+            host_s = take_waiting(intake, station, host_s);
     }
 }

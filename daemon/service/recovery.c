@@ -167,8 +167,6 @@ static sqlite3 *open_past(const char *folder)
         return NULL;
     sqlite3 *database = database_open(folder, DATABASE_TO_READ, &err);
     if (!database)
-        database = database_open(folder, DATABASE_TO_READ_ALONE, &err);
-    if (!database)
         log_line(LOG_ERR, "no build continues, and nothing that ctl set applies: %s", err.text);
     return database;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/steering.h"
+#include "proto/base/clock.h"
 #include "proto/base/memory.h"
 
 /* Where a name is, or would go. */
@@ -99,7 +100,7 @@ void roster_collect_searches(struct roster *roster, bool wait)
         struct station *station = roster_find(roster, search->machine);
         next = search->next;
         if (station)
-            machine_finish_search(station->machine, search);
+            machine_finish_search(station->machine, search, host_now_s());
         else
             search_destroy(search);
     }

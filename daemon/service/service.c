@@ -6,6 +6,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+#include "daemon/reload.h"
 #include "daemon/service/commands.h"
 #include "daemon/service/intake.h"
 #include "daemon/service/recovery.h"
@@ -17,7 +18,7 @@
 /* A clean stop first takes the telemetry that is on its way, for this long at most. */
 static const double last_call_s = 2, quiet_s = 0.02;
 
-/* The order of what is polled. Each peer then has two places. */
+/* The order of what is polled. The peers come last. */
 enum { TELEMETRY, CONTROL, SIGNALS, SEARCHES, AUTHENTICATION, FIRST_PEER };
 
 struct service {
@@ -37,8 +38,8 @@ static void answer_request(struct service *service)
     struct frames frames;
     frames_init(&frames);
     if (frames_receive(&frames, service->gate.control)) {
-        json_t *reply = command_answer(
-            &service->roster, gate_permission(&service->gate, &frames.head), &frames, host_now_s());
+        struct asker asker = gate_asker(&service->gate, &frames.head);
+        json_t *reply = command_answer(&service->roster, &asker, &frames, host_now_s());
         char *text = json_dumps(reply, JSON_COMPACT | JSON_REAL_PRECISION(16));
         zmq_send(service->gate.control, text ? text : "", text ? strlen(text) : 0, ZMQ_DONTWAIT);
         free(text);
@@ -47,12 +48,13 @@ static void answer_request(struct service *service)
     frames_release(&frames);
 }
 
-static void reload(struct service *service)
+static bool reload(struct service *service)
 {
     struct error err;
     struct config *replaced = NULL;
     sd_notify(0, "RELOADING=1");
-    if (roster_configure(&service->roster, service->overrides, &replaced, &err)) {
+    bool ok = roster_configure(&service->roster, service->overrides, &replaced, &err);
+    if (ok) {
         gate_reconfigure(&service->gate, service->roster.config);
         recorder_retain(service->roster.facilities.recorder,
                         service->roster.config->daemon.retention);
@@ -62,6 +64,7 @@ static void reload(struct service *service)
     }
     config_destroy(replaced);
     sd_notify(0, "READY=1");
+    return ok;
 }
 
 static void take_signal(struct service *service)
@@ -70,7 +73,7 @@ static void take_signal(struct service *service)
     if (read(service->signals, &signal, sizeof signal) != sizeof signal)
         return;
     if (signal.ssi_signo == SIGHUP)
-        reload(service);
+        reload_answer(&signal, reload(service));
     else
         service->is_stopping = true;
 }
@@ -80,20 +83,20 @@ static bool serve_once(struct service *service, double timeout_s)
 {
     struct gate *gate = &service->gate;
     const zmq_pollitem_t *polled = service->polled;
-    if (zmq_poll(service->polled, FIRST_PEER + 2 * gate->peer_count,
-                 (long)ceil(1000 * greater(timeout_s, 0))) <= 0)
+    bool has_backlog = service->intake.waiting > 0;
+    if (zmq_poll(service->polled, FIRST_PEER + gate->peer_count,
+                 has_backlog ? 0 : (long)ceil(1000 * greater(timeout_s, 0))) <= 0 &&
+        !has_backlog)
         return false;
-    bool has_telemetry = polled[TELEMETRY].revents;
-    if (has_telemetry)
+    bool has_telemetry = polled[TELEMETRY].revents || has_backlog;
+    if (polled[TELEMETRY].revents)
         intake_drain(&service->intake, gate->telemetry);
-    for (int i = 0; i < gate->peer_count; i++) {
-        if (polled[FIRST_PEER + 2 * i].revents) {
+    for (int i = 0; i < gate->peer_count; i++)
+        if (polled[FIRST_PEER + i].revents) {
             intake_drain(&service->intake, gate->peers[i].socket);
             has_telemetry = true;
         }
-        if (polled[FIRST_PEER + 2 * i + 1].revents)
-            gate_note_disconnection(&gate->peers[i], host_now_s());
-    }
+    intake_catch_up(&service->intake);
     if (polled[SEARCHES].revents)
         roster_collect_searches(&service->roster, false);
     if (polled[AUTHENTICATION].revents)
@@ -114,7 +117,7 @@ static void serve(struct service *service)
         if (host_s >= service->upkeep.due_host_s) {
             roster->facilities.totals.refused_keys = service->gate.refused_keys;
             upkeep_run(&service->upkeep, host_s);
-            gate_reconnect(&service->gate, host_s);
+            gate_tend(&service->gate);
         }
         serve_once(service, service->upkeep.due_host_s - host_s);
     }
@@ -122,6 +125,12 @@ static void serve(struct service *service)
     for (double until_s = host_now_s() + last_call_s;
          serve_once(service, quiet_s) && host_now_s() < until_s;)
         continue;
+    while (service->intake.waiting > 0) {
+        sd_notify(0, "EXTEND_TIMEOUT_USEC=30000000");
+        for (double until_s = host_now_s() + 1;
+             service->intake.waiting > 0 && host_now_s() < until_s;)
+            intake_catch_up(&service->intake);
+    }
     for (size_t i = 0; i < roster->count; i++) {
         station_flush(roster->stations[i]);
         station_checkpoint(roster->stations[i], host_now_s());
@@ -149,17 +158,15 @@ static void list_polled(struct service *service)
 {
     const struct gate *gate = &service->gate;
     zmq_pollitem_t *polled = service->polled =
-        allocate(FIRST_PEER + 2 * (size_t)gate->peer_count, sizeof *polled);
+        allocate(FIRST_PEER + (size_t)gate->peer_count, sizeof *polled);
     polled[TELEMETRY].socket = gate->telemetry;
     polled[CONTROL].socket = gate->control;
     polled[SIGNALS].fd = service->signals;
     polled[SEARCHES].fd = worker_descriptor(service->roster.facilities.worker);
     polled[AUTHENTICATION] = (zmq_pollitem_t){gate->authentication, -1};
-    for (int i = 0; i < gate->peer_count; i++) {
-        polled[FIRST_PEER + 2 * i].socket = gate->peers[i].socket;
-        polled[FIRST_PEER + 2 * i + 1].socket = gate->peers[i].disconnections;
-    }
-    for (int i = 0; i < FIRST_PEER + 2 * gate->peer_count; i++)
+    for (int i = 0; i < gate->peer_count; i++)
+        polled[FIRST_PEER + i].socket = gate->peers[i].socket;
+    for (int i = 0; i < FIRST_PEER + gate->peer_count; i++)
         polled[i].events = ZMQ_POLLIN;
 }
 
@@ -184,7 +191,7 @@ static bool start(struct service *service, struct error *err)
     recorder_retain(facilities->recorder, daemon->retention);
     recover_machines(roster, host_now_s());
     for (size_t i = 0; i < roster->count; i++)
-        roster->stations[i]->machine->heard_host_s = host_now_s();
+        roster->stations[i]->machine->pace.heard_host_s = host_now_s();
     service->upkeep = upkeep_of(roster);
     list_polled(service);
     upkeep_run(&service->upkeep, host_now_s());

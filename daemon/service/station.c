@@ -138,8 +138,9 @@ static void on_alert(struct station *station, const struct event *event)
         json_object_update_new(body,
                                json_pack("{sf sf sf}", "x_mm", at.x, "y_mm", at.y, "z_mm", at.z));
     record_json(station, "alert", body);
-    station->has_unsaved_change |=
-        strcmp(alert->name, station->machine->panel.alarms[ALARM_DISARMED].last.name) == 0;
+    const struct alarm *alarms = station->machine->panel.alarms;
+    station->has_unsaved_change |= strcmp(alert->name, alarms[ALARM_DISARMED].last.name) == 0 ||
+                                   strcmp(alert->name, alarms[ALARM_DOUBTFUL].last.name) == 0;
     if (alert->state != ALERT_RAISED)
         return;
     station->facilities->totals.alerts++;
@@ -258,6 +259,7 @@ void station_checkpoint(struct station *station, double host_s)
 bool settings_with_assignments(struct machine_settings *settings, json_t *assignments,
                                struct error *err)
 {
+    const struct machine_settings file = *settings;
     const char *key = NULL;
     json_t *value = NULL;
     bool ok = true;
@@ -267,5 +269,5 @@ bool settings_with_assignments(struct machine_settings *settings, json_t *assign
         ok = ok && machine_settings_assign(settings, assignment, err);
         free(assignment);
     }
-    return ok;
+    return ok && machine_settings_keep_within(settings, &file, err);
 }

@@ -3,6 +3,7 @@
 
 #include "daemon/recording/recorder.h"
 #include "daemon/recording/tape.h"
+#include "daemon/service/backlog.h"
 #include "daemon/service/view.h"
 #include "daemon/service/worker.h"
 #include "daemon/web/board.h"
@@ -35,8 +36,12 @@ struct station {
     double tape_first_t_s, tape_last_t_s;
     uint64_t taped_samples;
     double checkpoint_t_s, checkpoint_host_s, active_host_s;
-    bool has_unsaved_change;    /* that replaying its samples would not bring back */
-    double debt_s, debt_host_s; /* of time spent on its costly samples */
+    bool has_unsaved_change; /* that replaying its samples would not bring back */
+
+    struct backlog backlog;
+    double debt_s,
+        debt_host_s; /* the time that its samples have taken beyond their share, and when */
+    double sample_cost_s;
 };
 
 struct station *station_create(const char *name, struct setup setup,
@@ -64,6 +69,6 @@ void station_record_settings(struct station *station);
 /* The job and path for its next builds. */
 void station_record_load(struct station *station);
 
-/* The configuration's settings with the assignments over them. */
+/* Puts the assignments over the configuration's settings. */
 bool settings_with_assignments(struct machine_settings *settings, json_t *assignments,
                                struct error *err);

@@ -41,6 +41,8 @@ static bool should_go(const struct roster *roster, const struct station *station
     const struct daemon_settings *daemon = &roster->config->daemon;
     bool is_passer_by = station->machine->now.samples < passer_by_samples &&
                         json_object_size(station->assignments) == 0;
+    if (station->backlog.count > 0)
+        return false;
     return silent_s > daemon->idle_after_s || (is_passer_by && silent_s > passer_by_s &&
                                                (double)roster->count >= daemon->most_machines);
 }

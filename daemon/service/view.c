@@ -31,7 +31,7 @@ void view_fill(struct view *view, const struct machine *machine, double host_s)
     view->seq = now->seq;
     view->samples = now->samples;
     view->late_samples = machine->late_count;
-    view->silent_s = now->samples ? round_to_decimals(host_s - machine->heard_host_s, 1) : NAN;
+    view->silent_s = now->samples ? round_to_decimals(host_s - machine->pace.heard_host_s, 1) : NAN;
     view->bead_width_mm = job->deposit.width_mm;
     view->layer_mm = job->deposit.layer_mm;
     view->is_armed = machine->governor.is_armed;

@@ -15,7 +15,10 @@
 #include "proto/base/memory.h"
 #include "proto/wire/sockets.h"
 
-enum { MOST_CONNECTIONS = 128, PATIENCE_S = 30, STREAM_BLOCK_BYTES = 32 << 10 };
+/* Streams stay open, so they leave room for the health check and the metrics. */
+enum { MOST_STREAMS = 128, MOST_CONNECTIONS = 4 * MOST_STREAMS };
+
+enum { PATIENCE_S = 30, STREAM_BLOCK_BYTES = 32 << 10 };
 
 /* The tick's thread posts at least once a second. */
 static const double stalled_after_s = 5;
@@ -110,9 +113,13 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     if (strcmp(url, "/metrics") == 0 || strcmp(url, "/healthz") == 0)
         return send_health(connection, server->board, strcmp(url, "/metrics") == 0);
     if (strcmp(url, "/events") == 0) {
-        struct stream *stream = stream_create(
-            server->overview,
-            MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "machine"));
+        struct stream *stream =
+            stream_create(server->overview,
+                          MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "machine"),
+                          MOST_STREAMS);
+        if (!stream)
+            return send_text(connection, MHD_HTTP_SERVICE_UNAVAILABLE, NULL,
+                             "Too many dashboards are open.\n");
         return send_response(connection, MHD_HTTP_OK, "text/event-stream",
                              MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES,
                                                                stream_read, stream,

@@ -1,6 +1,7 @@
 #include "daemon/web/stream.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "proto/base/clock.h"
@@ -15,6 +16,7 @@ struct overview {
     pthread_mutex_t lock;
     char *text;
     double made_host_s;
+    atomic_int stream_count;
 };
 
 struct stream {
@@ -84,8 +86,12 @@ static void next_event(struct stream *stream)
     json_decref(news);
 }
 
-struct stream *stream_create(struct overview *overview, const char *machine)
+struct stream *stream_create(struct overview *overview, const char *machine, int most_streams)
 {
+    if (++overview->stream_count > most_streams) {
+        overview->stream_count--;
+        return NULL;
+    }
     struct stream *stream = allocate(1, sizeof *stream);
     stream->overview = overview;
     stream->cursor.build_number = ~0U;
@@ -93,9 +99,11 @@ struct stream *stream_create(struct overview *overview, const char *machine)
     return stream;
 }
 
-void stream_destroy(void *stream)
+void stream_destroy(void *context)
 {
-    free(((struct stream *)stream)->event);
+    struct stream *stream = context;
+    stream->overview->stream_count--;
+    free(stream->event);
     free(stream);
 }
 

@@ -126,9 +126,7 @@ static bool read_model(const struct safetensors *file, struct model *model, stru
 /* FNV-1a. It tells files apart; it does not defend against a forger. */
 static void identify(struct model *model)
 {
-    unsigned long long hash = 0xcbf29ce484222325U;
-    for (size_t i = 0; i < model->file_size; i++)
-        hash = (hash ^ ((const unsigned char *)model->file)[i]) * 0x100000001b3U;
+    unsigned long long hash = bytes_hash(model->file, model->file_size);
     snprintf(model->identity, sizeof model->identity, "%016llx", hash);
 }
 

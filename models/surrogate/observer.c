@@ -29,6 +29,7 @@ void observer_copy(struct observer *to, const struct observer *from)
 void observer_archive(struct observer *observer, struct archive *archive)
 {
     struct observer_progress *now = &observer->now;
+    smoother_archive(&now->smoother, archive);
     ticker_archive(&now->ticker, archive);
     archive_vec3(archive, &now->first_lit);
     archive_bool(archive, &now->has_been_lit);
@@ -59,9 +60,12 @@ void observer_archive(struct observer *observer, struct archive *archive)
                                                 field_anchor_mm(observer->field), &unused)));
 }
 
-bool observer_feed(struct observer *observer, const struct sample *sample, struct error *err)
+bool observer_feed(struct observer *observer, const struct sample *reported, struct error *err)
 {
     struct observer_progress *now = &observer->now;
+    struct smoother smoother = now->smoother;
+    const struct sample smoothed = smoother_take(&smoother, reported);
+    const struct sample *sample = &smoothed;
     struct ticker ticker = now->ticker;
     bool has_been_lit = now->has_been_lit;
     /* The first lit sample may be the stray one. Trusting it would refuse the rest of the build. */
@@ -79,6 +83,7 @@ bool observer_feed(struct observer *observer, const struct sample *sample, struc
         (ticker.before.input[POWER_W] > 0 &&
          !field_reaches(observer->job, first_lit, ticker.reached, err)))
         return false;
+    now->smoother = smoother;
     now->ticker = ticker;
     now->first_lit = first_lit;
     now->is_anchored = has_been_lit;

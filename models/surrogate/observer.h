@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/surrogate/features.h"
+#include "proto/smoother.h"
 #include "proto/ticker.h"
 
 struct observation {
@@ -17,6 +18,7 @@ struct observer {
     const struct job *job;
     struct field *field; /* NULL for a model that does not use it */
     struct observer_progress {
+        struct smoother smoother;
         struct ticker ticker;
         struct vec3 first_lit;
         bool has_been_lit, is_resting;
@@ -35,5 +37,5 @@ void observer_copy(struct observer *to, const struct observer *from);
 void observer_archive(struct observer *observer, struct archive *archive);
 
 /* Changes nothing if the sample is refused. Take all of its ticks before feeding the next. */
-bool observer_feed(struct observer *observer, const struct sample *sample, struct error *err);
+bool observer_feed(struct observer *observer, const struct sample *reported, struct error *err);
 bool observer_next(struct observer *observer, struct observation *observation);

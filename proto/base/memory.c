@@ -48,3 +48,11 @@ char *allocate_text(const char *format, ...)
     va_end(arguments);
     return or_die(length < 0 ? NULL : text);
 }
+
+uint64_t bytes_hash(const void *bytes, size_t size)
+{
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
+    return hash;
+}

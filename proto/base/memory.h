@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
@@ -18,6 +19,9 @@ __attribute__((returns_nonnull)) void *make_room(void *array, size_t *capacity, 
 
 __attribute__((returns_nonnull)) void *allocate_copy(const void *bytes, size_t size);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *allocate_text(const char *format, ...);
+
+/* FNV-1a. It tells things apart, and is no defence against a forger. */
+uint64_t bytes_hash(const void *bytes, size_t size);
 
 static inline size_t round_up(size_t n, size_t multiple)
 {

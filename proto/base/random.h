@@ -42,6 +42,13 @@ static inline double random_log_between(struct random *random, double low, doubl
     return low * pow(high / low, random_unit(random));
 }
 
+/* With a mean of 0 and a standard deviation of 1. */
+static inline double random_normal(struct random *random)
+{
+    double radius = sqrt(-2 * log(1 - random_unit(random)));
+    return radius * cos(2 * M_PI * random_unit(random));
+}
+
 /* In [0, count). */
 static inline int random_below(struct random *random, int count)
 {

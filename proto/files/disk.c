@@ -1,11 +1,42 @@
 #include "proto/files/disk.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <search.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "proto/base/memory.h"
+#include "proto/base/text.h"
+
+/* Every file that this process has read, by what it is and not by its name, so that no link hides
+ * it. */
+static void *inputs;
+static pthread_mutex_t inputs_lock = PTHREAD_MUTEX_INITIALIZER;
+
+struct identity {
+    dev_t device;
+    ino_t inode;
+};
+
+static int compare_identities(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct identity));
+}
+
+static bool is_input(const struct stat *status, bool becomes_one)
+{
+    struct identity identity = {status->st_dev, status->st_ino};
+    pthread_mutex_lock(&inputs_lock);
+    bool is_known = tfind(&identity, &inputs, compare_identities) != NULL;
+    if (!is_known && becomes_one)
+        tsearch(allocate_copy(&identity, sizeof identity), &inputs, compare_identities);
+    pthread_mutex_unlock(&inputs_lock);
+    return is_known;
+}
 
 FILE *disk_open(const char *path, struct error *err)
 {
@@ -17,6 +48,8 @@ FILE *disk_open(const char *path, struct error *err)
     FILE *file = strcmp(path, "-") == 0 ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
     if (!file)
         error_set(err, true, "cannot read %s: %s", path, strerror(errno));
+    else if (fstat(fileno(file), &status) == 0)
+        is_input(&status, true);
     return file;
 }
 
@@ -85,6 +118,45 @@ static void forget_paths(struct output_file *file)
     *file = (struct output_file){0};
 }
 
+static bool is_database(const char *path, size_t length)
+{
+    static const char mark[] = "SQLite format 3";
+    char start[sizeof mark] = "";
+    char *name = allocate_text("%.*s", (int)length, path);
+    int file = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_one = pread(file, start, sizeof start, 0) == sizeof start &&
+                  memcmp(start, mark, sizeof mark) == 0;
+    close(file);
+    free(name);
+    return is_one;
+}
+
+/* A database has files beside it, which may not be there yet. */
+static bool check_harmless(const char *path, const char *real_path, struct error *err)
+{
+    struct stat status;
+    const char *dash = strrchr(real_path, '-');
+    bool is_beside = dash && text_find(dash, (const char *[]){"-wal", "-shm", "-journal"}, 3) >= 0;
+    bool is_file = stat(real_path, &status) == 0 && S_ISREG(status.st_mode);
+    if (is_file && is_input(&status, false))
+        return refuse(err,
+                      "%s is one of this command's own inputs; choose another name for the result",
+                      path);
+    return !((is_file && is_database(real_path, strlen(real_path))) ||
+             (is_beside && is_database(real_path, (size_t)(dash - real_path)))) ||
+           refuse(err, "%s holds recordings; choose another name for the result", path);
+}
+
+/* Under a name that no file has yet. */
+static FILE *open_draft(struct output_file *file)
+{
+    unsigned chance = 0;
+    if (getrandom(&chance, sizeof chance, 0) < 0)
+        return NULL;
+    file->draft_path = allocate_text("%s.%08x.part", file->path, chance);
+    return fopen(file->draft_path, "wxe");
+}
+
 bool output_open(struct output_file *file, const char *path, struct error *err)
 {
     *file = (struct output_file){.stream = stdout};
@@ -97,10 +169,12 @@ bool output_open(struct output_file *file, const char *path, struct error *err)
     file->path = strncmp(path, "/dev/", strlen("/dev/")) != 0 ? realpath(path, NULL) : NULL;
     if (!file->path)
         file->path = allocate_text("%s", path);
+    if (!check_harmless(path, file->path, err)) {
+        forget_paths(file);
+        return false;
+    }
     bool exists = lstat(file->path, &status) == 0;
-    if (!exists || S_ISREG(status.st_mode))
-        file->draft_path = allocate_text("%s.part", file->path);
-    file->stream = fopen(file->draft_path ? file->draft_path : path, "we");
+    file->stream = !exists || S_ISREG(status.st_mode) ? open_draft(file) : fopen(path, "we");
     if (file->stream && file->draft_path && exists)
         fchmod(fileno(file->stream), status.st_mode & ACCESSPERMS);
     if (file->stream)
@@ -115,6 +189,8 @@ bool output_close(struct output_file *file, bool keep, struct error *err)
     bool written = fflush(file->stream) == 0 && !ferror(file->stream);
     if (file->path)
         written = fclose(file->stream) == 0 && written;
+    /* It may have been read since it was opened. */
+    keep = keep && (!file->draft_path || check_harmless(file->path, file->path, err));
     if (keep && written && file->draft_path)
         written = rename(file->draft_path, file->path) == 0;
     if (keep && !written)

@@ -23,7 +23,8 @@ struct output_file {
     char *path, *draft_path;
 };
 
-/* A NULL path, or "-", is standard output. */
+/* A NULL path, or "-", is standard output. It refuses a database, and any file that disk_open() has
+ * opened. */
 bool output_open(struct output_file *file, const char *path, struct error *err);
 
 /* Puts the file in its place if `keep`, else leaves what was there. True if it was kept. */

@@ -1,5 +1,6 @@
 #include "proto/files/ini.h"
 
+#include <ctype.h>
 #include <ini.h>
 #include <stdio.h>
 #include <string.h>
@@ -61,25 +62,42 @@ static char *next_line(char *buffer, int size, void *context)
     return buffer;
 }
 
+/* A comment starts at a # or ; after a space, outside quotes. Machines' own names are often
+ * numbered, as in Laser #1, so under [mapping] it needs a space after it too. */
+static size_t length_before_comment(const char *value, bool holds_names)
+{
+    bool is_quoted = false;
+    for (const char *c = value; *c; c++) {
+        is_quoted = *c == '"' ? !is_quoted && strchr(c + 1, '"') : is_quoted;
+        bool starts = strchr("#;", *c) && (c == value || isspace((unsigned char)c[-1]));
+        if (starts && !is_quoted &&
+            !(holds_names && *c == '#' && c[1] && !isspace((unsigned char)c[1])))
+            return (size_t)(c - value);
+    }
+    return strlen(value);
+}
+
 static int on_value(void *context, const char *section, const char *key, const char *value)
 {
     struct reading *reading = context;
     const struct ini *ini = reading->ini;
     struct ini_entry above = ini->count ? ini->entries[ini->count - 1] : (struct ini_entry){"", ""};
-    size_t length = strlen(value);
-    bool is_quoted = length >= 2 && value[0] == '"' && value[length - 1] == '"';
-    char *unquoted = allocate_text("%.*s", (int)length - 2 * is_quoted, value + is_quoted);
-    add(reading, above.section, above.label, key, unquoted);
-    free(unquoted);
+    bool holds_names = strcasecmp(above.section, "mapping") == 0;
+    char *copy = allocate_text("%.*s", (int)length_before_comment(value, holds_names), value);
+    char *text = text_trim(copy);
+    char *quote = *text == '"' ? strrchr(text + 1, '"') : NULL;
+    if (quote)
+        memmove(quote, quote + 1, strlen(quote));
+    add(reading, above.section, above.label, key, text + (quote != NULL));
+    free(copy);
     return 1;
 }
 
 __attribute__((constructor)) static void configure_inih(void)
 {
-    static char comment_marks[] = ";#";
     ini_max_line = LONGEST_LINE;
-    ini_allow_multiline = false; /* or an indented key would join the line above */
-    ini_inline_comment_prefixes = comment_marks;
+    ini_allow_multiline = false;       /* or an indented key would join the line above */
+    ini_allow_inline_comments = false; /* it would look for them inside quotes too */
 }
 
 bool ini_read(const char *text, const char *source, struct ini *ini, struct error *err)

@@ -96,12 +96,16 @@ static bool parse_text(const struct setting *setting, char *text, void *value, s
            refuse(err, "it is longer than %zu characters", longest);
 }
 
-static void write_text(const struct setting *setting, const void *value, FILE *file)
+/* What is written goes into JSON, which takes only UTF-8. */
+void setting_write_text(const struct setting *setting, const void *value, FILE *file)
 {
-    fputs(value, file);
+    char *text = allocate_text("%s", (const char *)value);
+    text_make_printable(text);
+    fprintf(file, strpbrk(text, "#;") ? "\"%s\"" : "%s", text);
+    free(text);
 }
 
-static bool has_text(const void *value)
+bool setting_has_text(const void *value)
 {
     return *(const char *)value != '\0';
 }
@@ -117,7 +121,7 @@ const struct setting_type range_setting = {parse_range, write_range, starts_with
                                            sizeof(struct range)};
 const struct setting_type choice_setting = {parse_choice, write_choice, is_chosen};
 const struct setting_type switch_setting = {parse_switch, write_switch, NULL, sizeof(bool)};
-const struct setting_type text_setting = {parse_text, write_text, has_text};
+const struct setting_type text_setting = {parse_text, setting_write_text, setting_has_text};
 
 static bool refuse_unknown(const struct setting *table, int count, const char *section,
                            const char *key, struct error *err)

@@ -47,3 +47,5 @@ char *settings_text(const struct setting *table, int count, const void *target);
 
 /* For types defined elsewhere. */
 bool setting_number(const char *text, struct range allowed, double *value, struct error *err);
+void setting_write_text(const struct setting *setting, const void *value, FILE *file);
+bool setting_has_text(const void *value);

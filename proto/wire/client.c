@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "proto/base/clock.h"
+#include "proto/base/log.h"
 #include "proto/wire/keys.h"
 #include "proto/wire/packed_path.h"
 
@@ -36,8 +37,7 @@ static void *open_socket(struct client *client, int type)
     return socket_create(client->context, type);
 }
 
-static bool connect_to(const struct client *client, void *socket, const char *endpoint,
-                       struct error *err)
+static bool use_keys(const struct client *client, void *socket, struct error *err)
 {
     struct key_pair pair;
     char server_key[KEY_SIZE];
@@ -51,7 +51,17 @@ static bool connect_to(const struct client *client, void *socket, const char *en
         zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, pair.public_key, KEY_SIZE);
         zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, pair.secret_key, KEY_SIZE);
     }
-    return socket_connect(socket, endpoint, err);
+    return true;
+}
+
+/* It takes the socket. */
+static bool connect_to(const struct client *client, struct link *link, void *socket,
+                       const char *endpoint, struct error *err)
+{
+    if (use_keys(client, socket, err))
+        return link_open(link, client->context, socket, endpoint, err);
+    zmq_close(socket);
+    return false;
 }
 
 /* Over ipc://, a busy receiver discards what it has not yet read when the sender hangs up. */
@@ -69,17 +79,29 @@ static void hang_up_once_read(struct client *client)
 
 void client_release(struct client *client)
 {
-    if (client->telemetry)
-        zmq_close(client->telemetry);
-    if (client->handshakes)
-        zmq_close(client->handshakes);
-    if (client->subscription)
-        zmq_close(client->subscription);
+    link_close(&client->telemetry);
+    link_close(&client->subscription);
     while (client->context && zmq_ctx_term(client->context) < 0 && errno == EINTR)
         continue;
     if (client->connection > 0)
         hang_up_once_read(client);
-    client->context = client->telemetry = client->subscription = client->handshakes = NULL;
+    client->context = NULL;
+}
+
+bool client_tend(struct client *client)
+{
+    link_tend(&client->telemetry);
+    link_tend(&client->subscription);
+    const struct link *link =
+        client->telemetry.is_refused ? &client->telemetry : &client->subscription;
+    if (link->is_refused && !client->was_refused)
+        log_line(LOG_ERR,
+                 "the daemon at %s refuses the connection; check the keys and their rights",
+                 link->endpoint);
+    else if (!link->is_refused && client->was_refused)
+        log_line(LOG_NOTICE, "the daemon takes the connection again");
+    client->was_refused = link->is_refused;
+    return !link->is_refused;
 }
 
 static bool nobody_at(const char *endpoint, struct error *err)
@@ -93,7 +115,7 @@ static void read_subscription(struct client *client, bool *is_subscribed)
 {
     zmq_msg_t message;
     zmq_msg_init(&message);
-    if (zmq_msg_recv(&message, client->telemetry, ZMQ_DONTWAIT) > 0)
+    if (zmq_msg_recv(&message, client->telemetry.socket, ZMQ_DONTWAIT) > 0)
         *is_subscribed = *(const char *)zmq_msg_data(&message) == 1;
     if (*is_subscribed && client->connection == 0)
         client->connection = dup(zmq_msg_get(&message, ZMQ_SRCFD));
@@ -103,14 +125,14 @@ static void read_subscription(struct client *client, bool *is_subscribed)
 bool client_open_telemetry(struct client *client, struct error *err)
 {
     const char *endpoint = or_default(client->telemetry_endpoint, DEFAULT_TELEMETRY);
-    void *socket = client->telemetry = open_socket(client, client->is_lossy ? ZMQ_PUB : ZMQ_XPUB);
+    void *socket = open_socket(client, client->is_lossy ? ZMQ_PUB : ZMQ_XPUB);
     socket_set(socket, ZMQ_IMMEDIATE, 1); /* nothing is queued for a daemon that has gone */
     if (client->is_lossy)
-        return connect_to(client, socket, endpoint, err);
+        return connect_to(client, &client->telemetry, socket, endpoint, err);
     socket_set(socket, ZMQ_XPUB_NODROP, 1);
     socket_set(socket, ZMQ_SNDTIMEO, (int)(1000 * sending_patience_s(client)));
     bool is_subscribed = false;
-    if (!connect_to(client, socket, endpoint, err))
+    if (!connect_to(client, &client->telemetry, socket, endpoint, err))
         return false;
     for (double until_s = host_now_s() + patience_s(client);
          !is_subscribed && host_now_s() < until_s;)
@@ -132,45 +154,47 @@ bool client_send(struct client *client, const char *machine, const struct teleme
                  struct error *err)
 {
     struct event event = {TOPIC_TELEMETRY, machine, .telemetry = telemetry};
-    return (client->telemetry || client_open_telemetry(client, err)) &&
+    return (client->telemetry.socket || client_open_telemetry(client, err)) &&
            check_daemon_stays(client, err) &&
-           (event_send(&event, client->telemetry) ||
+           (event_send(&event, client->telemetry.socket) ||
             fail(err, "the daemon has stopped taking telemetry"));
 }
 
 bool client_finish_sending(struct client *client, struct error *err)
 {
-    if (!client->telemetry)
+    if (!client->telemetry.socket)
         return true;
     bool ok = check_daemon_stays(client, err);
-    socket_set(client->telemetry, ZMQ_LINGER, ok ? (int)(1000 * sending_patience_s(client)) : 0);
+    socket_set(client->telemetry.socket, ZMQ_LINGER,
+               ok ? (int)(1000 * sending_patience_s(client)) : 0);
     return ok;
 }
 
 bool client_subscribe(struct client *client, enum topic topic, const char *machine,
                       struct error *err)
 {
-    bool is_new = !client->subscription;
-    if (is_new) {
-        client->subscription = open_socket(client, ZMQ_SUB);
-        socket_set(client->subscription, ZMQ_RCVHWM, 100000);
-        client->handshakes =
-            socket_monitor(client->context, client->subscription, ZMQ_EVENT_HANDSHAKE_SUCCEEDED);
-    }
+    bool is_new = !client->subscription.socket;
+    void *socket = is_new ? open_socket(client, ZMQ_SUB) : client->subscription.socket;
+    socket_set(socket, ZMQ_RCVHWM, 100000);
     for (enum topic kind = TOPIC_PREDICTION; kind < TOPIC_COUNT; kind++) {
         char prefix[TOPIC_SIZE];
         size_t length = topic_write(prefix, kind, machine ? machine : "") - !machine;
         if (topic == kind || topic == TOPIC_COUNT)
-            zmq_setsockopt(client->subscription, ZMQ_SUBSCRIBE, prefix, length);
+            zmq_setsockopt(socket, ZMQ_SUBSCRIBE, prefix, length);
     }
-    return !is_new || connect_to(client, client->subscription,
+    return !is_new || connect_to(client, &client->subscription, socket,
                                  or_default(client->publish_endpoint, DEFAULT_PUBLISH), err);
 }
 
 bool client_await_publisher(struct client *client, struct error *err)
 {
-    bool has_met = socket_wait(client->handshakes, patience_s(client));
-    zmq_socket_monitor(client->subscription, NULL, 0);
+    struct link *link = &client->subscription;
+    for (double until_s = host_now_s() + patience_s(client);
+         !link->has_met && host_now_s() < until_s;) {
+        socket_wait(link->events, lesser(until_s - host_now_s(), 0.2));
+        link_tend(link);
+    }
+    bool has_met = link->has_met;
     /* The subscriptions follow the handshake, and nothing acknowledges them. */
     host_sleep_s(has_met ? 0.05 : 0);
     return has_met || nobody_at(or_default(client->publish_endpoint, DEFAULT_PUBLISH), err);
@@ -180,10 +204,10 @@ bool client_receive(struct client *client, double timeout_s, struct received *re
 {
     struct frames frames;
     struct error unused;
+    void *socket = client->subscription.socket;
     frames_init(&frames);
-    bool ok = (frames_receive(&frames, client->subscription) ||
-               (socket_wait(client->subscription, timeout_s) &&
-                frames_receive(&frames, client->subscription))) &&
+    bool ok = (frames_receive(&frames, socket) ||
+               (socket_wait(socket, timeout_s) && frames_receive(&frames, socket))) &&
               frames_topic(&frames, &received->topic, received->machine, &unused) &&
               (received->body =
                    json_from_body(zmq_msg_data(&frames.body), zmq_msg_size(&frames.body), &unused));
@@ -195,7 +219,7 @@ static json_t *exchange(struct client *client, void *socket, const char *text,
                         const struct path *path, struct error *err)
 {
     const char *endpoint = or_default(client->control_endpoint, DEFAULT_CONTROL);
-    if (!connect_to(client, socket, endpoint, err))
+    if (!use_keys(client, socket, err) || !socket_connect(socket, endpoint, err))
         return NULL;
     struct frames frames;
     frames_init(&frames);

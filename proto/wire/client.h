@@ -3,7 +3,7 @@
 
 #include "proto/path.h"
 #include "proto/wire/json_body.h"
-#include "proto/wire/sockets.h"
+#include "proto/wire/link.h"
 
 /* Start it as {0}, with the endpoints that the user gave. Sockets open when first used. */
 struct client {
@@ -11,11 +11,17 @@ struct client {
     const char *key_path, *server_key; /* for CURVE: a file, and a key or a file */
     double patience_s;                 /* for the daemon to appear or answer; 0 is the default */
     bool is_lossy; /* for a live source: it never waits, and outlasts a restart of the daemon */
-    void *context, *telemetry, *subscription, *handshakes;
+    void *context;
+    struct link telemetry, subscription;
+    bool was_refused;
     int connection; /* our own hold on the telemetry's, so that we choose when it closes */
 };
 
 void client_release(struct client *client);
+
+/* For a client that stays: call it a few times a second. It logs a change in whether the daemon
+ * takes its key, and returns whether it does. */
+bool client_tend(struct client *client);
 
 /* client_send() does this by itself. */
 bool client_open_telemetry(struct client *client, struct error *err);

@@ -20,6 +20,8 @@ static void encode_telemetry(const struct telemetry *telemetry, struct fields_wr
         fields_add_real(body, reading_quantities[i].name, telemetry->sample.reading[i]);
     if (telemetry->is_last)
         fields_add_bool(body, "finished", true);
+    if (telemetry->is_lockstep)
+        fields_add_bool(body, "lockstep", true);
     if (telemetry->has_seq)
         fields_add_whole(body, "seq", telemetry->seq);
     if (telemetry->has_build)

@@ -18,8 +18,10 @@ extern const char *const severity_names[SEVERITY_COUNT];
 struct telemetry {
     struct sample sample;
     bool has_seq, has_build;
-    bool is_last; /* the sender has finished, so the silence after this is no fault */
+    bool is_last;     /* the sender has finished, so the silence after this is no fault */
+    bool is_lockstep; /* its clock stands still until each sample has been answered */
     uint64_t seq;
+    uint64_t connection; /* that it came by, which only the daemon knows */
     char build[BUILD_SIZE];
 };
 
@@ -61,5 +63,9 @@ bool topic_read(const char *text, size_t length, enum topic *topic, char machine
 
 bool telemetry_decode(const void *bytes, size_t size, struct telemetry *telemetry,
                       struct error *err);
+
+/* Takes `seq`, `build`, `finished` or `lockstep`, and passes over any other name. */
+bool telemetry_take_label(struct telemetry *telemetry, struct value name, struct value value,
+                          struct error *err);
 
 void event_encode(const struct event *event, struct fields_writer *body);

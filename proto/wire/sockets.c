@@ -96,16 +96,6 @@ bool socket_connect(void *socket, const char *endpoint, struct error *err)
     return zmq_connect(socket, endpoint) == 0 || endpoint_fault("connect to", endpoint, err);
 }
 
-void *socket_monitor(void *context, void *socket, int events)
-{
-    char endpoint[48];
-    snprintf(endpoint, sizeof endpoint, "inproc://monitor-%p", socket);
-    zmq_socket_monitor(socket, endpoint, events);
-    void *monitor = socket_create(context, ZMQ_PAIR);
-    zmq_connect(monitor, endpoint);
-    return monitor;
-}
-
 bool socket_wait(void *socket, double timeout_s)
 {
     zmq_pollitem_t item = {socket, 0, ZMQ_POLLIN, 0};

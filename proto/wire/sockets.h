@@ -23,9 +23,6 @@ void socket_set(void *socket, int option, int value);
 bool socket_bind(void *socket, const char *endpoint, struct error *err);
 bool socket_connect(void *socket, const char *endpoint, struct error *err);
 
-/* A socket that receives a message for each of these events on another. */
-void *socket_monitor(void *context, void *socket, int events);
-
 /* False if nothing came in time, or a signal did. */
 bool socket_wait(void *socket, double timeout_s);
 

@@ -11,16 +11,28 @@ enum { FIRST_RANK = 0, TAG_TASK = 1, TAG_RESULT = 2 };
 /* Waiting inside MPI spins, and would take a core from the first rank's own simulation. */
 static const double poll_s = 0.002;
 
-bool cluster_join(void)
+static long number_in(const char *variable)
 {
-    /* MPI_Init outside mpirun would start a daemon of its own. */
-    if (!getenv("OMPI_COMM_WORLD_SIZE"))
-        return true;
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+bool cluster_join(bool *is_first, struct error *err)
+{
+    *is_first = true;
+    /* MPI_Init with no launcher would start a daemon of its own. Under a plain srun it would make
+     * each task a cluster of one, and all would write the same runs. */
+    if (!getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMIX_RANK"))
+        return (number_in("SLURM_STEP_NUM_TASKS") <= 1 && number_in("SLURM_PROCID") == 0 &&
+                number_in("PMI_SIZE") <= 1) ||
+               refuse(err, "this is one of several tasks that cannot reach each other; start them "
+                           "with mpirun, or with srun --mpi=pmix");
     int provided = 0;
     int rank = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    return rank == FIRST_RANK;
+    *is_first = rank == FIRST_RANK;
+    return true;
 }
 
 static bool has_joined(void)

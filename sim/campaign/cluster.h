@@ -2,14 +2,15 @@
  * only it needs the files. Outside mpirun there is one rank, and none of this does anything. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
+
+#include "proto/base/error.h"
 
 /* Takes the result of a task, and returns the next. Below zero means no task. */
 typedef int cluster_exchange(void *context, int finished, const char *result);
 
-/* Returns whether this is the first rank. */
-bool cluster_join(void);
+/* Refuses to be one of several tasks that MPI cannot join. */
+bool cluster_join(bool *is_first, struct error *err);
 void cluster_leave(void);
 int cluster_size(void);
 

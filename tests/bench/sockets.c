@@ -32,7 +32,7 @@ static void connect_client(struct client *client, char **endpoints)
     *client = (struct client){endpoints[0], endpoints[1]};
     if (!client_subscribe(client, TOPIC_PREDICTION, NULL, &err))
         abort();
-    zmq_setsockopt(client->subscription, ZMQ_SUBSCRIBE, "telemetry/", 10);
+    zmq_setsockopt(client->subscription.socket, ZMQ_SUBSCRIBE, "telemetry/", 10);
     if (!client_await_publisher(client, &err))
         abort();
 }
@@ -45,9 +45,10 @@ static bool take_answer(struct client *client, double timeout_s)
     char machine[MACHINE_NAME_SIZE] = "";
     struct error err;
     frames_init(&frames);
-    while (*machine != 'm' && (frames_receive(&frames, client->subscription) ||
-                               (timeout_s > 0 && socket_wait(client->subscription, timeout_s) &&
-                                frames_receive(&frames, client->subscription))))
+    while (*machine != 'm' &&
+           (frames_receive(&frames, client->subscription.socket) ||
+            (timeout_s > 0 && socket_wait(client->subscription.socket, timeout_s) &&
+             frames_receive(&frames, client->subscription.socket))))
         frames_topic(&frames, &(enum topic){0}, machine, &err);
     frames_release(&frames);
     return *machine == 'm';

@@ -1,6 +1,7 @@
 import pytest
 
 from harness import Client, Daemon
+from plant_floor import Bridge, Broker, Controller
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +30,29 @@ def daemon(unstarted):
 def client(daemon):
     with Client(daemon) as client:
         yield client
+
+
+@pytest.fixture
+def bridge(daemon):
+    bridge = Bridge(daemon)
+    yield bridge
+    if bridge.process and bridge.process.returncode is None:
+        try:
+            bridge.stop()
+        finally:
+            print(bridge.log())
+            bridge.kill()
+
+
+@pytest.fixture
+def broker():
+    broker = Broker()
+    yield broker
+    broker.kill()
+
+
+@pytest.fixture
+def controller(request):
+    controller = Controller(getattr(request, "param", "cdab")).start()
+    yield controller
+    controller.stop()

@@ -7,6 +7,7 @@ import io
 import json
 import os
 import queue
+import re
 import socket
 import subprocess
 import threading
@@ -23,6 +24,7 @@ EXAMPLES = PROJECT / "examples"
 DATA = PROJECT / "tests" / "data"
 IS_SANITIZED = bool(os.environ.get("MELTWIN_SANITIZE"))
 OUTPUTS = ("peak_temp_c", "length_mm", "width_mm", "depth_mm")
+PYROMETER = [f"peak_temp_c_{key}" for key in ("gain=1", "offset=0", "delay_s=0.03", "valid=800:4000")]
 
 
 def meltwin(*words, status=0, **options):
@@ -74,6 +76,15 @@ def track(tick, power_w=600.0, **extra):
 
 def run_track(client, machine, ticks, **extra):
     return [client.ask(machine, track(tick, **extra)) for tick in ticks]
+
+
+def memory_mb(daemon, kind="VmRSS"):
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(re.search(rf"{kind}:\s+(\d+)", status)[1]) / 1000
+
+
+def descriptors(daemon):
+    return len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
 
 
 def listen_as_systemd(notices):
@@ -142,6 +153,12 @@ class Daemon:
 
     def ctl(self, *words, **options):
         return meltwin("ctl", "--control", self.control, *words, **options)
+
+    def arm(self, machine, *targets, **options):
+        """With the declared pyrometer that arming needs, which is the plant's."""
+        self.ctl("set", machine, *PYROMETER)
+        self.ctl("target", machine, *(targets or ["depth_mm=1.2"]))
+        return self.ctl("arm", machine, **options)
 
     def status(self, *machine):
         return json.loads(self.ctl("--json", "status", *machine).stdout)

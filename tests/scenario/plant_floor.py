@@ -1,8 +1,12 @@
-"""What a bridge talks to: a real Mosquitto broker, and a controller served by libmodbus."""
+"""A bridge and what it talks to: a real Mosquitto broker, and a controller served by libmodbus."""
 
+import configparser
+import contextlib
 import ctypes
 import getpass
+import itertools
 import json
+import math
 import os
 import select
 import shutil
@@ -15,7 +19,7 @@ from pathlib import Path
 
 import paho.mqtt.client as paho
 
-from harness import eventually, reserved_port
+from harness import BIN, EXAMPLES, PYROMETER, eventually, reserved_port, track
 
 
 class Broker:
@@ -70,11 +74,11 @@ class Peer:
         bodies = (json.loads(m.payload) for m in self.heard[:] if m.topic == topic)
         return [body for body in bodies if wanted.items() <= body.items()]
 
+    def statuses(self):
+        return [m.payload.decode() for m in self.heard[:] if m.topic == "meltwin/status"]
+
     def await_status(self, status):
-        eventually(
-            lambda: [m.payload for m in self.heard[:] if m.topic == "meltwin/status"][-1:]
-            == [status.encode()]
-        )
+        eventually(lambda: self.statuses()[-1:] == [status])
 
     def __enter__(self):
         return self
@@ -105,7 +109,7 @@ def reordered(data, order):
 
 
 class Controller:
-    """The machine of examples/modbus.conf. Each poll moves it a tick on, up to last_tick.
+    """The machine of examples/modbus.conf. It keeps real time, up to last_tick.
 
     self.events holds (kind, host time, value): "poll" with the valid flag as the poll found it,
     and "power", "valid" and "heartbeat" with what was written.
@@ -115,9 +119,10 @@ class Controller:
 
     def __init__(self, order):
         self.order = order
-        self.tick = self.last_tick = 0
+        self.tick = self.last_tick = self.ticked_s = 0
         self.build = 7
         self.is_laser_on = True
+        self.clock = lambda t_s: t_s
         self.events = []
         self.port = reserved_port()
         self.library = library = ctypes.CDLL("libmodbus.so.5")
@@ -180,8 +185,12 @@ class Controller:
         return is_sent
 
     def advance(self, tables):
-        self.tick += self.tick < self.last_tick
+        now_s = time.monotonic()
+        ticks = int(100 * (now_s - (self.ticked_s or now_s)))
+        self.ticked_s = (self.ticked_s or now_s) + ticks / 100
+        self.tick = min(self.tick + ticks, self.last_tick)
         s = self.sample(self.tick)
+        s["t_s"] = self.clock(s["t_s"])
         values = [s["t_s"], s["x_mm"], round(s["y_mm"] * 1000), s["z_mm"], round(s["power_w"] * 10)]
         data = b"".join(
             reordered(struct.pack(">" + kind, value), self.order)
@@ -199,3 +208,118 @@ class Controller:
 
     def is_valid(self):
         return self.tables.contents.coil[0] == 1
+
+
+def configure(example, **sections):
+    """Writes an example with some keys changed. None removes a key or a section."""
+    config = configparser.ConfigParser()
+    config.read(EXAMPLES / example)
+    for section, keys in sections.items():
+        if keys is None:
+            config.remove_section(section)
+        for key, value in (keys or {}).items():
+            if value is None:
+                config.remove_option(section, key)
+            else:
+                config.read_dict({section: {key: value}})
+    with open("bridge.conf", "w") as file:
+        config.write(file)
+    return "bridge.conf"
+
+
+class Bridge:
+    def __init__(self, daemon):
+        self.endpoints = {"telemetry": daemon.telemetry, "publish": daemon.publish}
+        self.process = None
+
+    def start(self, example, **sections):
+        path = configure(example, daemon=self.endpoints, **sections)
+        with open("bridge.log", "w") as log:
+            self.process = subprocess.Popen([BIN / "meltwin-bridge", path], stderr=log)
+
+    def start_mqtt(self, broker, mapping=None, **keys):
+        keys = {"host": "127.0.0.1", "port": broker.port, "prediction_period_s": None} | keys
+        self.start("mqtt.conf", mqtt=keys, mapping=mapping)
+
+    def start_modbus(self, controller, **sections):
+        # The controller's -5 °C is there for its sign, and would only upset the calibration.
+        sections.setdefault("mapping", {"measured_peak_temp_c": None})
+        keys = {"port": controller.port, "word_order": controller.order}
+        self.start("modbus.conf", modbus=keys, **sections)
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(30) == 0, self.log()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def log(self):
+        return Path("bridge.log").read_text()
+
+    def await_log(self, text):
+        eventually(lambda: text in self.log())
+
+
+class Stall:
+    """A link to a loopback port, which holds back what passes either way while it is stalled."""
+
+    def __init__(self, port):
+        self.far_port, self.port = port, reserved_port()
+        self.listener = socket.create_server(("127.0.0.1", self.port))
+        self.flows = threading.Event()
+        self.flows.set()
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                near = self.listener.accept()[0]
+                far = socket.create_connection(("127.0.0.1", self.far_port))
+                for ends in ((near, far), (far, near)):
+                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=self.carry, args=ends, daemon=True).start()
+
+    def carry(self, source, sink):
+        with contextlib.suppress(OSError):
+            while data := source.recv(65536):
+                self.flows.wait()
+                sink.sendall(data)
+        with contextlib.suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
+
+    def close(self):
+        self.flows.set()
+        self.listener.shutdown(socket.SHUT_RDWR)
+        self.listener.close()
+
+
+def join(peer, sample_at=track):
+    """Waits until the bridge carries messages both ways."""
+    peer.await_status("online")
+    ticks, build = itertools.count(), str(time.time())
+
+    def is_answered():
+        peer.send("probe", sample_at(next(ticks)) | {"build": build})
+        return peer.messages("prediction", "probe")
+
+    eventually(is_answered)
+
+
+def arm(daemon):
+    """It may be refused, or undone, when a busy host makes the telemetry stale."""
+    for words in (["set", "m1", *PYROMETER], ["confirm", "m1"], ["arm", "m1"]):
+        command = [BIN / "meltwin", "ctl", "--control", daemon.control, *words]
+        subprocess.run(command, capture_output=True)
+
+
+def run_armed(daemon, controller):
+    controller.last_tick = math.inf
+    daemon.ctl("target", "m1", "depth_mm=1.0")
+
+    def is_obeyed():
+        arm(daemon)
+        return controller.is_valid()
+
+    eventually(is_obeyed)

@@ -1,9 +1,10 @@
 """meltwin-bridge between the real daemon and a real broker or Modbus server."""
 
-import configparser
 import itertools
+import json
 import math
 import signal
+import socket
 import ssl
 import subprocess
 import time
@@ -11,108 +12,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import BIN, EXAMPLES, OUTPUTS, eventually, track
-from plant_floor import Broker, Controller, Peer
+from harness import BIN, EXAMPLES, OUTPUTS, eventually, meltwin, reserved_port, track
+from plant_floor import Bridge, Peer, arm, configure, join, run_armed
 
 WORD_ORDERS = ("abcd", "cdab", "badc", "dcba")
-
-
-def configure(example, **sections):
-    """Writes an example with some keys changed. None removes a key or a section."""
-    config = configparser.ConfigParser()
-    config.read(EXAMPLES / example)
-    for section, keys in sections.items():
-        if keys is None:
-            config.remove_section(section)
-        for key, value in (keys or {}).items():
-            if value is None:
-                config.remove_option(section, key)
-            else:
-                config.read_dict({section: {key: value}})
-    with open("bridge.conf", "w") as file:
-        config.write(file)
-    return "bridge.conf"
 
 
 def check(path):
     return subprocess.run([BIN / "meltwin-bridge", "--check", path], capture_output=True, text=True)
 
 
-class Bridge:
-    def __init__(self, daemon):
-        self.endpoints = {"telemetry": daemon.telemetry, "publish": daemon.publish}
-        self.process = None
-
-    def start(self, example, **sections):
-        path = configure(example, daemon=self.endpoints, **sections)
-        with open("bridge.log", "w") as log:
-            self.process = subprocess.Popen([BIN / "meltwin-bridge", path], stderr=log)
-
-    def start_mqtt(self, broker, mapping=None, **keys):
-        keys = {"host": "127.0.0.1", "port": broker.port, "prediction_period_s": None} | keys
-        self.start("mqtt.conf", mqtt=keys, mapping=mapping)
-
-    def start_modbus(self, controller, **sections):
-        # The controller's -5 °C is there for its sign, and would only upset the calibration.
-        sections.setdefault("mapping", {"measured_peak_temp_c": None})
-        keys = {"port": controller.port, "word_order": controller.order}
-        self.start("modbus.conf", modbus=keys, **sections)
-
-    def stop(self):
-        self.process.terminate()
-        assert self.process.wait(30) == 0, self.log()
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def log(self):
-        return Path("bridge.log").read_text()
-
-    def await_log(self, text):
-        eventually(lambda: text in self.log())
-
-
-@pytest.fixture
-def bridge(daemon):
-    bridge = Bridge(daemon)
-    yield bridge
-    if bridge.process and bridge.process.returncode is None:
-        try:
-            bridge.stop()
-        finally:
-            print(bridge.log())
-            bridge.kill()
-
-
-@pytest.fixture
-def broker():
-    broker = Broker()
-    yield broker
-    broker.kill()
-
-
-@pytest.fixture
-def controller(request):
-    controller = Controller(getattr(request, "param", "cdab")).start()
-    yield controller
-    controller.stop()
-
-
 def outputs(prediction):
     return [prediction[name] for name in OUTPUTS]
-
-
-def join(peer, sample_at=track):
-    """Waits until the bridge carries messages both ways."""
-    peer.await_status("online")
-    ticks, build = itertools.count(), str(time.time())
-
-    def is_answered():
-        peer.send("probe", sample_at(next(ticks)) | {"build": build})
-        return peer.messages("prediction", "probe")
-
-    eventually(is_answered)
 
 
 def ask(peer, sample):
@@ -227,6 +138,78 @@ def test_setpoints_are_never_retained_and_retained_telemetry_is_ignored(daemon, 
     assert retained == {"meltwin/status", "meltwin/telemetry/old"}
 
 
+def test_odd_but_honest_json_is_taken(client, broker, bridge):
+    extras = '"build": 7.0, "seq": 3.0, "a": NaN, "b": [-Infinity, 1e999], "c": 1' + 30 * "0"
+    bridge.start_mqtt(broker.start())
+    with Peer(broker) as peer:
+        join(peer)
+        text = json.dumps(track(0, seq=None)).replace('"seq": null', extras + ', "d": "NaN \xb0"')
+        peer.client.publish("meltwin/telemetry/m1", text.encode("latin-1"))
+        answer = client.receive("prediction", "m1")
+    assert (answer["build"], answer["seq"]) == ("7", 3)
+    assert client.ask("m2", track(0, build=7.0))["build"] == "7"
+
+
+def test_whole_second_stamps_are_refined_by_the_bridges_clock(client, broker, bridge):
+    bridge.start_mqtt(broker.start())
+    with Peer(broker) as peer:
+        join(peer)
+        started_s = time.monotonic()
+        while (elapsed_s := time.monotonic() - started_s) < 2.2:
+            peer.send("m1", track(100 * elapsed_s, t_s=int(elapsed_s), seq=None))
+            time.sleep(0.02)
+        eventually(lambda: peer.messages("prediction", "m1", t_s=2))
+        answers = peer.messages("prediction", "m1")
+    assert len(answers) > 20
+    late = sorted(answer["depth_mm"] for answer in answers if answer["t_s"] > 1)
+    expected = [client.ask("direct", track(tick)) for tick in range(150)][-1]
+    assert late[len(late) // 2] == pytest.approx(expected["depth_mm"], rel=0.05)
+
+
+def test_a_key_that_was_refused_is_tried_again_and_is_offline_meanwhile(unstarted, broker):
+    for name in ("daemon", "bridge", "other"):
+        meltwin("keygen", name)
+    keys = "[daemon]\nsecret_key = daemon.key\n[key k]\nmay_send = *\nmay_read = yes\npublic_key = "
+    Path("meltwind.conf").write_text(keys + "other.pub")
+    bridge = Bridge(unstarted.start("--config", "meltwind.conf"))
+    bridge.endpoints |= {"key": "bridge.key", "server_key": "daemon.pub"}
+    bridge.start_mqtt(broker.start())
+    try:
+        bridge.await_log("refuses the connection")
+        with Peer(broker) as peer:
+            eventually(lambda: "online" not in peer.statuses()[-1:] and "connected" in bridge.log())
+            Path("meltwind.conf").write_text(keys + "bridge.pub")
+            unstarted.process.send_signal(signal.SIGHUP)
+            join(peer)
+    finally:
+        bridge.stop()
+
+
+def test_a_refused_subscription_is_noticed_and_the_client_has_a_lasting_id(broker, bridge):
+    """Mosquitto grants what it will not deliver, so this stands in for a broker that refuses."""
+
+    def packet(connection):
+        kind, size = connection.recv(2, socket.MSG_WAITALL)
+        return kind >> 4, connection.recv(size, socket.MSG_WAITALL)
+
+    ids = []
+    for _ in range(2):
+        with socket.create_server(("127.0.0.1", port := reserved_port())) as listener:
+            listener.settimeout(30)
+            bridge.start_mqtt(broker, port=port)
+            with listener.accept()[0] as connection:
+                hello = packet(connection)[1]
+                ids.append(hello[12 : 12 + hello[11]])
+                connection.sendall(b"\x20\2\0\0")
+                for _ in range(2):
+                    kind, body = packet(connection)
+                    assert kind == 8, "it said that it was online"
+                    connection.sendall(b"\x90\3" + body[:2] + b"\x80")
+                bridge.await_log("refused the subscription to meltwin/telemetry/+")
+                bridge.stop()
+    assert ids[0] == ids[1] and 0 < len(ids[0]) <= 23 and ids[0].isalnum()
+
+
 def make_certificate(name, *options):
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2".split()
     command += ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem", *options]
@@ -294,23 +277,6 @@ def test_wrong_credentials_are_named(guarded_broker, bridge, wrong, cause):
     bridge.await_log("\n")
     assert cause in bridge.log().splitlines()[0]
     assert "connected to" not in bridge.log()
-
-
-def arm(daemon):
-    """It may be refused, or undone, when a busy host makes the telemetry stale."""
-    command = [BIN / "meltwin", "ctl", "--control", daemon.control, "arm", "m1"]
-    subprocess.run(command, capture_output=True)
-
-
-def run_armed(daemon, controller):
-    controller.last_tick = math.inf
-    daemon.ctl("target", "m1", "depth_mm=1.0")
-
-    def is_obeyed():
-        arm(daemon)
-        return controller.is_valid()
-
-    eventually(is_obeyed)
 
 
 @pytest.mark.parametrize("controller", WORD_ORDERS, indirect=True)

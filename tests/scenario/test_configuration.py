@@ -138,8 +138,7 @@ def test_forget_gives_a_machine_back_to_the_file_for_good(unstarted):
     CONFIG.write_text("[machine]\ndepth_mm_target = 1.2\n")
     daemon = unstarted.start("--config", CONFIG)
     for machine in ("m1", "mistyped"):
-        daemon.ctl("target", machine, "depth_mm=none", "width_mm=3")
-        daemon.ctl("arm", machine)
+        daemon.arm(machine, "depth_mm=none", "width_mm=3")
     daemon.ctl("forget", "mistyped")
     assert targets(daemon, "m1") == {"width_mm": 3}
     assert targets(daemon, "mistyped") == {"depth_mm": 1.2}

@@ -106,8 +106,7 @@ def test_the_plant_obeys_an_armed_machine_and_repeats_in_lockstep(daemon):
     Path("line.gcode").write_text("G0 Z0.5\nM3 S900\nG1 X15 F300")
     runs = []
     for machine in ("a", "b"):
-        daemon.ctl("target", machine, "depth_mm=1.2")
-        daemon.ctl("arm", machine)
+        daemon.arm(machine)
         plant = ["plant", "line.gcode", "--machine", machine, "--lockstep", *daemon.endpoints]
         runs.append(rows(meltwin(*plant).stdout))
     assert runs[0] == runs[1]

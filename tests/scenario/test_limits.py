@@ -11,18 +11,9 @@ import msgpack
 import pytest
 import zmq
 
-from harness import BIN, IS_SANITIZED, Client, eventually, run_track, track
+from harness import BIN, IS_SANITIZED, Client, descriptors, eventually, memory_mb, run_track, track
 
 SOAK_S = int(os.environ.get("MELTWIN_SOAK_S", 10 if IS_SANITIZED else 60))
-
-
-def memory_mb(daemon, kind="VmRSS"):
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(re.search(rf"{kind}:\s+(\d+)", status)[1]) / 1000
-
-
-def descriptors(daemon):
-    return len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
 
 
 def metric(daemon, name):
@@ -58,7 +49,7 @@ MALFORMED = [
     [TOPIC, body(x_mm="1")],
     [TOPIC, body(y_mm=float("nan"))],
     [TOPIC, body(z_mm=float("inf"))],
-    [TOPIC, body(power_w=-1)],
+    [TOPIC, body(power_w=-100)],
     [TOPIC, body(seq=-1)],
     [TOPIC, body(finished="true")],
     [TOPIC, body(build=257 * "b")],
@@ -155,8 +146,7 @@ def test_no_part_of_a_request_is_passed_over(daemon, client, extra, cause):
 def test_an_idle_machines_metrics_stay_fresh(unstarted):
     Path("meltwind.conf").write_text("[daemon]\nidle_after_s = 1\n")
     daemon = unstarted.start("--config", "meltwind.conf")
-    daemon.ctl("target", "m1", "depth_mm=1.2")
-    daemon.ctl("arm", "m1")
+    daemon.arm("m1")
     for armed in (1, 0):
         eventually(lambda: metric(daemon, 'armed{machine="m1"}') == armed)
 

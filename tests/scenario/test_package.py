@@ -83,6 +83,13 @@ def test_the_units_are_hardened(root, name):
     run("systemd-analyze", "security", "--offline=true", "--threshold=20", unit)
 
 
+def test_a_reload_needs_only_the_daemons_own_package(root):
+    unit = (root / "usr/lib/systemd/system/meltwind.service").read_text()
+    check, reload = re.findall(r'^ExecReload="/usr/bin/meltwind" (.*)', unit, re.M)
+    assert check.endswith("--check") and reload == "--reload $MAINPID"
+    assert unit.count("ExecReload") == 2
+
+
 def test_every_command_has_an_example_a_version_and_a_man_page(root):
     folder = root / "usr/bin"
     found = [command for program in PROGRAMS for command in commands(folder, program)]

@@ -144,8 +144,7 @@ def test_a_plan_outside_the_models_range_says_so_and_adds_no_power(z_mm):
 )
 def test_an_armed_machine_raises_no_power_that_it_cannot_judge(daemon, client, sample):
     for machine in ("m1", "witness"):
-        daemon.ctl("target", machine, "depth_mm=1.2")
-        daemon.ctl("arm", machine)
+        daemon.arm(machine)
     for tick in range(45):
         for machine, extra in (("m1", sample), ("witness", {})):
             client.send(machine, track(tick, **extra))

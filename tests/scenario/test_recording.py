@@ -86,9 +86,7 @@ def test_kills_at_random_moments_lose_under_a_second_and_change_no_prediction(da
     count = max(resume_at, *(answer["seq"] for answer in answers)) + 50
     with Client(daemon) as client:
         answers += [client.ask("m1", wall(seq)) for seq in range(resume_at, count)]
-        expected = [client.ask("uninterrupted", wall(0))]
-        time.sleep(1.1)  # Pauses at this pace are only taken from a machine that is alone.
-        expected += [client.ask("uninterrupted", wall(seq)) for seq in range(1, count)]
+        expected = [client.ask("uninterrupted", wall(seq)) for seq in range(count)]
     daemon.stop()
     assert numbers(answers) == numbers(expected[answer["seq"]] for answer in answers)
     assert numbers(rows(export(daemon))) == numbers(expected)
@@ -121,8 +119,7 @@ def test_a_damaged_checkpoint_is_made_again_from_the_samples(daemon):
 
 
 def test_a_restart_disarms_and_keeps_the_target(daemon):
-    daemon.ctl("target", "m1", "depth_mm=1.2")
-    daemon.ctl("arm", "m1")
+    daemon.arm("m1")
     eventually(lambda: query(daemon, "SELECT name FROM machines WHERE armed"))
     daemon.kill()
     status = daemon.start().status("m1")["machines"]["m1"]
@@ -133,8 +130,7 @@ def test_a_restart_disarms_and_keeps_the_target(daemon):
 
 
 def test_a_crash_after_arming_again_is_announced(daemon):
-    daemon.ctl("target", "m1", "depth_mm=1.2")
-    daemon.ctl("arm", "m1")
+    daemon.arm("m1")
     with Client(daemon) as client:
         client.send("m1", track(0))
         client.receive("alert", "m1", name="disarmed")
@@ -429,9 +425,8 @@ def test_a_sensor_declared_anew_while_stopped_is_calibrated_anew(unstarted):
 
 
 def test_a_restart_keeps_the_alert_that_says_why_a_machine_was_disarmed(daemon, client):
-    daemon.ctl("target", "m1", "depth_mm=1.2")
-    daemon.ctl("arm", "m1")
-    run_track(client, "m1", range(500, 502))
+    daemon.arm("m1")
+    run_track(client, "m1", range(2))
     client.receive("alert", "m1", name="disarmed")
     before = daemon.status("m1")["machines"]["m1"]["alerts"]
     daemon.stop()

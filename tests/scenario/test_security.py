@@ -10,7 +10,7 @@ import pytest
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
-from harness import BIN, Client, eventually, meltwin, track
+from harness import BIN, PYROMETER, Client, eventually, meltwin, track
 
 CONFIGURATION = """
 [daemon]
@@ -116,6 +116,7 @@ def test_an_unlisted_key_can_neither_send_read_nor_control(daemon, client):
 @pytest.mark.parametrize("words", ["arm m1", "disarm m1", "target m1 depth_mm=2", "ack m1"])
 def test_a_read_key_cannot_control(daemon, words):
     ctl(daemon, "operator", "target", "m1", "depth_mm=1.2")
+    ctl(daemon, "operator", "set", "m1", *PYROMETER)
     before = ctl(daemon, "viewer", "--json", "status").stdout
     assert "viewer may not control" in ctl(daemon, "viewer", *words.split(), status=2).stderr
     assert ctl(daemon, "viewer", "--json", "status").stdout == before

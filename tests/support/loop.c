@@ -27,7 +27,7 @@ static void publish(void *context, const struct event *event)
 static void search_at_once(void *context, struct search *search)
 {
     search_run(search);
-    machine_finish_search(((struct running *)context)->machine, search);
+    machine_finish_search(((struct running *)context)->machine, search, search->result.t_s);
 }
 
 struct loop loop_default(const struct model *model, const struct path *path)
@@ -55,8 +55,8 @@ static void step_pi(const struct pi_loop *pi, const struct row *row, int lit_tic
         lit_ticks > SETTLING_TICKS / 2 ? pi->set_c - row->sample.reading[PEAK_TEMP_C] : 0;
     *integral_w = clamp(*integral_w + pi->integral_w_ks * error_k * TICK_S, 150, 1200);
     double power_w = clamp(*integral_w + pi->proportional_w_k * error_k, 150, 1200);
-    plant_obey(plant, &(struct setpoint){
-                          .valid_for_s = 1, .setting = {power_w, NAN, NAN}, .is_armed = true});
+    plant_obey(plant, &(struct setpoint){row->sample.input[T_S], 1, .setting = {power_w, NAN, NAN},
+                                         .is_armed = true});
 }
 
 struct loop_result loop_run(const struct loop *loop)
@@ -74,10 +74,13 @@ struct loop_result loop_run(const struct loop *loop)
     double squares = 0;
     double settled = 0;
     int lit_ticks = 0;
+    uint64_t seq = 0;
     for (struct row row; plant_next(&running.plant, &row);) {
         double t_s = row.sample.input[T_S];
+        struct telemetry telemetry = {row.sample, .seq = seq++};
         if (!loop->has_no_twin && plant_is_linked(&running.plant) &&
-            !machine_take(running.machine, &(struct telemetry){.sample = row.sample}, t_s, &err))
+            (!loop->send || loop->send(loop->context, &telemetry)) &&
+            !machine_take(running.machine, &telemetry, t_s, &err))
             abort();
         machine_watch_clock(running.machine, t_s);
         lit_ticks = row.sample.input[POWER_W] > 0 ? lit_ticks + 1 : 0;

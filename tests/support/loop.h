@@ -20,6 +20,8 @@ struct loop {
     bool is_armed, looks_ahead, has_no_twin;
     const struct pi_loop *pi; /* in place of the twin's setpoints, or NULL */
     double scored_depth_mm;
+    /* May change what is sent, and returns whether it is. */
+    bool (*send)(void *context, struct telemetry *telemetry);
     void (*on_row)(void *context, const struct row *truth, const struct machine *machine);
     void *context;
 };

@@ -27,13 +27,15 @@ static const char *const same_runs[][2] = {
     {"t_s = Zeit\npower_w = Soll in 10 W",
      "Zeit,X,Y,Z,Soll\ns,mm,mm,mm,%\n0,0,2,0.5,60\n1.5,25.4,2,0.5,0\n"},
     {"", "t_s;x_mm;a;y_mm;z_mm;power_w;b\n0,0;0,0;mm;2,0;0,5;600,0;W\n1,5;25,4;mm;2,0;0,5;0,0;W\n"},
+    {"", HEADER "0,0,2,0.5,600\n1.5,25.4,2,0.5,0.5\n"},
+    {"", HEADER "0,0,2,0.5,600\n1.5,25.4,2,0.5,-1\n"},
     {"empty_cells = hold", HEADER "0,0,2,0.5,600\n1.5,25.4,,,0\n"},
     {"empty_cells = skip", HEADER "0,0,2,0.5,600\n1,,2,0.5,600\n1.5,25.4,2,0.5,0\n"},
 };
 
 static const char *const bad_runs[][2] = {
     {HEADER "0,0,2,0.5,lots\n", ":2: column 5 (power_w): \"lots\" is not a number"},
-    {HEADER "0,0,2,0.5,-4\n", ":2: power_w is -4"},
+    {HEADER "0,0,2,0.5,-40\n", ":2: power_w is -40"},
     {HEADER "0,0,,0.5,600\n", ":2: column 3 (y_mm) is empty"},
     {HEADER "1,0,2,0.5,600\n0,0,2,0.5,600\n", ":3: t_s goes back"},
     {HEADER "0,0,2,0,5,600\n", ":2: the row has 6 cells"},

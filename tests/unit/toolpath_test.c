@@ -126,7 +126,7 @@ static struct path with_stepped_power(const struct path *path, double highest_w)
     for (const struct waypoint *p = path->points; p + 1 < path->points + path->count; p++)
         for (int i = 1; i <= 4; i++) {
             double duration_s = (p[1].t_s - p->t_s) / 4;
-            bool is_high = fmod(path_end(&stepped).t_s + duration_s / 2, 0.5) < 0.25;
+            bool is_high = fmod(path_end(&stepped).t_s, 0.5) < 0.25;
             path_move(&stepped, vec3_between(p->at, p[1].at, i / 4.0), duration_s,
                       p->power_w > 0 ? highest_w / (2 - is_high) : 0);
         }
@@ -150,6 +150,8 @@ TEST(each_quirk_survives_a_change_of_power)
             input_close(&input);
             /* A move that also drives another axis is not cut, and takes the mean. */
             edited.power_w *= strstr(reading->text, "A3") ? 0.75 : 1;
+            /* A dwell keeps the power that is in force, which there is the job's. */
+            edited.power_w = strstr(reading->text, "P500") ? reading->power_w : edited.power_w;
             check_reading(&edited, written, &input);
             path_release(&wanted);
         }

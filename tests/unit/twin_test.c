@@ -263,7 +263,7 @@ TEST(a_year_cools_the_part_and_a_stray_changes_nothing)
 
     t_s += 365 * 86400;
     prediction = hold(twin, &t_s, 0, 0, 1);
-    assert_int_equal(prediction.quality, QUALITY_GAP);
+    assert_int_equal(prediction.quality, QUALITY_DOUBTFUL);
     assert_near(prediction.row.output[PEAK_TEMP_C], 25, 0.1);
     assert_near(prediction.row.output[DEPTH_MM], 0, 0);
     twin_destroy(twin);
