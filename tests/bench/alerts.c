@@ -16,6 +16,7 @@ enum {
 struct trial_result {
     double seconds, delay_s;
     int false_alerts;
+    bool was_doubted;
 };
 
 struct trials {
@@ -87,9 +88,9 @@ static void run_trial(void *context, int index)
         double raised_s =
             fmin(first_raised_s(&ran, "step"),
                  fmin(first_raised_s(&ran, "drift"), first_raised_s(&ran, "calibration")));
-        *result = (struct trial_result){path_end(&build.path).t_s,
-                                        isnan(raised_s) ? 1e6 : raised_s - fault_s,
-                                        false_alerts_in(&ran)};
+        *result = (struct trial_result){
+            path_end(&build.path).t_s, isnan(raised_s) ? 1e6 : raised_s - fault_s,
+            false_alerts_in(&ran), !isnan(first_raised_s(&ran, "doubtful"))};
     }
     path_release(&build.path);
 }
@@ -105,16 +106,18 @@ json_t *measure_alerts(char **arguments)
     json_t *loss_s = json_array();
     double clean_s = 0;
     int false_alerts = 0;
+    int doubted = 0;
     for (int i = 0; i < TRIALS; i++) {
         const struct trial_result *result = &trials.results[i];
         if (i >= FOULING_TRIALS && i < FOULING_TRIALS + CLEAN_BUILDS) {
             clean_s += result->seconds;
             false_alerts += result->false_alerts;
+            doubted += result->was_doubted;
         } else if (result->seconds > 0) {
             json_array_append_new(i < FOULING_TRIALS ? fouling_s : loss_s,
                                   json_real(result->delay_s));
         }
     }
-    return json_pack("{so so sf si}", "fouling_s", fouling_s, "loss_s", loss_s, "clean_s", clean_s,
-                     "false_alerts", false_alerts);
+    return json_pack("{so so sf si si}", "fouling_s", fouling_s, "loss_s", loss_s, "clean_s",
+                     clean_s, "false_alerts", false_alerts, "doubted", doubted);
 }

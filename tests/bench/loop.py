@@ -1,5 +1,7 @@
 """Control and alerts against the plant. These measure quality, not time."""
 
+from itertools import groupby
+
 from harness import BUILD
 from timing import BENCH, cost
 
@@ -13,6 +15,14 @@ def control():
     print(f"the plot is {plot}")
 
 
+def mismatch():
+    for scale, rows in groupby(cost(BENCH, "mismatch").json, lambda row: row["scale"]):
+        rows = list(rows)
+        disarmed_s = [row["disarmed_s"] for row in rows if row["disarmed_s"] is not None]
+        print(f"absorptivity x {scale}: RMS at most {max(row['rms_mm'] for row in rows):.3f} mm;"
+              f" {len(disarmed_s)} of {len(rows)} disarmed, by {max(disarmed_s, default=0):.2f} s")
+
+
 def alerts():
     result = cost(BENCH, "alerts").json
     timely = sum(0 <= delay_s <= 0.5 for delay_s in result["loss_s"])
@@ -20,3 +30,4 @@ def alerts():
     losses = " and ".join(f"{seconds / 60:.1f} %" for seconds in result["fouling_s"])
     print(f"fouling at 1 % a minute: alerted at a loss of {losses}")
     print(f"{result['false_alerts']} false alerts in {result['clean_s']:.0f} s of clean builds")
+    print(f"{result['doubted']} of those builds were ever doubtful")

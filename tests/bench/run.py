@@ -26,6 +26,7 @@ BENCHMARKS = {
     "unseen": accuracy.unseen,
     "drift": accuracy.drift,
     "control": loop.control,
+    "mismatch": loop.mismatch,
     "alerts": loop.alerts,
 }
 
