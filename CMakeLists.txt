@@ -51,9 +51,23 @@ function(embeds source)
   set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${files}")
 endfunction()
 
-folder_library(proto proto proto/base proto/files proto/wire)
-target_link_libraries(proto PUBLIC m Threads::Threads ${libcsv} PkgConfig::inih PkgConfig::jansson
-                      PkgConfig::libzmq PkgConfig::msgpack)
+set(patterns base proto models twin sim daemon bridge cli)
+list(TRANSFORM patterns APPEND /*.[ch])
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS ${patterns})
+add_custom_command(OUTPUT includes.checked COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-includes
+                   COMMAND ${CMAKE_COMMAND} -E touch includes.checked
+                   DEPENDS ${all_sources} scripts/check-includes)
+add_custom_target(includes DEPENDS includes.checked)
+
+folder_library(base base)
+target_link_libraries(base PUBLIC m Threads::Threads PkgConfig::jansson)
+add_dependencies(base includes)
+
+folder_library(proto proto proto/files proto/toolpath)
+target_link_libraries(proto PUBLIC base ${libcsv} PkgConfig::inih)
+
+folder_library(wire proto/wire)
+target_link_libraries(wire PUBLIC proto PkgConfig::libzmq PkgConfig::msgpack)
 
 folder_library(models models/beads models/heat models/kernels models/network models/search models/surrogate)
 target_link_libraries(models PUBLIC proto)
@@ -70,18 +84,21 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   kernel_set(avx512 -mavx512f -mavx512bw -mavx512vnni -mfma)
 endif()
 
-folder_library(sim sim sim/campaign sim/toolpath)
-target_link_libraries(sim PUBLIC models PRIVATE PkgConfig::ompi-c)
+folder_library(twin twin twin/alerts twin/arrival twin/control twin/machine twin/sensors)
+target_link_libraries(twin PUBLIC models)
+
+folder_library(sim sim sim/campaign)
+target_link_libraries(sim PUBLIC models wire PRIVATE PkgConfig::ompi-c)
 
 # Apart from the models, so that the daemon does not need OpenBLAS.
-folder_library(training models/regression models/training)
+folder_library(training models/beads/fitting models/training)
 target_link_libraries(training PUBLIC models PRIVATE ${libsvm} PkgConfig::lapacke PkgConfig::openblas PkgConfig::xgboost)
 
-folder_library(daemon daemon daemon/alerts daemon/control daemon/recording daemon/sensors)
-target_link_libraries(daemon PUBLIC models PkgConfig::sqlite3 PRIVATE PkgConfig::libzstd)
+folder_library(recording daemon/recording)
+target_link_libraries(recording PUBLIC proto PRIVATE PkgConfig::sqlite3 PkgConfig::libzstd)
 
-folder_library(service daemon/service daemon/web)
-target_link_libraries(service PUBLIC daemon PRIVATE PkgConfig::libmicrohttpd PkgConfig::libsystemd)
+folder_library(service daemon/config daemon/service daemon/web)
+target_link_libraries(service PUBLIC recording twin wire PRIVATE PkgConfig::libmicrohttpd PkgConfig::libsystemd)
 target_compile_definitions(service PRIVATE DYGRAPHS_FOLDER="${DYGRAPHS_FOLDER}")
 embeds(daemon/web/server.c daemon/web/dashboard/*)
 
@@ -89,13 +106,13 @@ add_executable(meltwind daemon/main.c)
 target_link_libraries(meltwind PRIVATE service)
 
 folder_library(bridge bridge)
-target_link_libraries(bridge PUBLIC proto PkgConfig::libmodbus PRIVATE PkgConfig::libmosquitto)
+target_link_libraries(bridge PUBLIC wire PkgConfig::libmodbus PRIVATE PkgConfig::libmosquitto)
 
 add_executable(meltwin-bridge bridge/main.c)
 target_link_libraries(meltwin-bridge PRIVATE bridge PkgConfig::libsystemd)
 
 folder_library(cli cli cli/beads cli/drawing cli/paper cli/report)
-target_link_libraries(cli PUBLIC daemon sim training)
+target_link_libraries(cli PUBLIC recording sim training twin)
 
 add_executable(meltwin cli/main.c)
 target_link_libraries(meltwin PRIVATE cli)

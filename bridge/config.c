@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 #include "proto/files/disk.h"
 
 static const struct choice word_orders[] = {

@@ -1,7 +1,7 @@
 /* A bridge's configuration file. docs/machines.md lists its keys. */
 #pragma once
 
-#include "proto/mapping.h"
+#include "proto/files/mapping.h"
 #include "proto/wire/client.h"
 
 enum { TEXT_SIZE = 1024 };

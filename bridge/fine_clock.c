@@ -1,6 +1,6 @@
 #include "bridge/fine_clock.h"
 
-#include "proto/base/text.h"
+#include "base/text.h"
 
 /* No clock is taken to be coarser than the first. Under one finer than the second, a sample that
  * has not changed is the same one, read again. */

@@ -3,8 +3,8 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 // NOLINTNEXTLINE(misc-no-recursion): it stops at DEEPEST_NESTING
 static void flatten(json_t *flat, const char *prefix, json_t *object, int depth)

@@ -2,7 +2,7 @@
  * dots. */
 #pragma once
 
-#include "proto/mapping.h"
+#include "proto/files/mapping.h"
 #include "proto/wire/messages.h"
 
 /* With no time in the message, `now_s` is its time. */

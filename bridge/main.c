@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/options.h"
 #include "bridge/bridge.h"
-#include "proto/base/clock.h"
-#include "proto/base/log.h"
-#include "proto/base/options.h"
 #include "proto/files/disk.h"
 
 static volatile sig_atomic_t is_stopping;

@@ -1,13 +1,13 @@
 /* Modbus TCP: polls one machine's registers for telemetry, and writes its armed setpoints. */
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "bridge/bridge.h"
 #include "bridge/controller.h"
 #include "bridge/fine_clock.h"
-#include "proto/base/clock.h"
-#include "proto/base/log.h"
-#include "proto/base/text.h"
-#include "proto/wire/setpoint.h"
+#include "proto/setpoint.h"
 
 static const double retry_s = 0.5, beat_period_s = 0.1;
 

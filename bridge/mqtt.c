@@ -3,15 +3,15 @@
 #include <mosquitto.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/text.h"
 #include "bridge/bridge.h"
 #include "bridge/fine_clock.h"
 #include "bridge/json_telemetry.h"
-#include "proto/base/clock.h"
-#include "proto/base/log.h"
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
 #include "proto/files/disk.h"
-#include "proto/wire/setpoint.h"
+#include "proto/setpoint.h"
 
 enum { KEEPALIVE_S = 5, MOST_MACHINES = 1024, MOST_HELD_ALERTS = 1000, TURN_MS = 100 };
 

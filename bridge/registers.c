@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/text.h"
+#include "base/text.h"
 
 static const char *const area_names[AREA_COUNT] = {"holding", "input", "coil", "discrete"};
 static const char *const type_names[TYPE_COUNT] = {"",       "int16",   "uint16", "int32",

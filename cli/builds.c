@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "base/memory.h"
 #include "cli/messages.h"
 #include "cli/recordings.h"
-#include "proto/base/memory.h"
 #include "proto/files/disk.h"
 
 struct request {

@@ -1,7 +1,7 @@
 #include "cli/campaign.h"
 
+#include "base/thread_pool.h"
 #include "cli/progress.h"
-#include "proto/base/crew.h"
 #include "sim/campaign/cluster.h"
 
 struct plan default_plan(void)
@@ -32,7 +32,7 @@ bool command_campaign(int argc, char **argv, struct error *err)
     const char *job_path = NULL;
     const char *folder = "runs";
     int design = DESIGN_RANDOM;
-    int threads = cluster_size() > 1 ? 1 : crew_cores();
+    int threads = cluster_size() > 1 ? 1 : usable_cores();
     const struct option_spec options[] = {
         JOB_OPTION(&job_path),
         {"output", 'o', "FOLDER", "Where the runs go (runs)", option_text, &folder},

@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-#include "proto/base/options.h"
-#include "sim/toolpath/input.h"
+#include "base/options.h"
+#include "proto/toolpath/input.h"
 
 /* argv[0] is the command's whole name, as in "meltwin simulate". */
 typedef bool command(int argc, char **argv, struct error *err);

@@ -1,7 +1,7 @@
 #include "cli/comparison.h"
 
+#include "base/memory.h"
 #include "cli/scores.h"
-#include "proto/base/memory.h"
 
 struct truth {
     float output[OUTPUT_COUNT];
@@ -43,7 +43,7 @@ static void print_beside(struct comparison *comparison, const json_t *prediction
            json_number_at(prediction, "power_w"));
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         double predicted = json_number_at(prediction, output_quantities[i].name);
-        int decimals = i == PEAK_TEMP_C ? 0 : 2;
+        int decimals = traits_of(i)->shown_decimals;
         if (!isnan(predicted))
             printf(" %8.*f /%5.*f", decimals, predicted, decimals, truth->output[i]);
     }

@@ -1,9 +1,9 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/memory.h"
+#include "base/text.h"
 #include "cli/messages.h"
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
 #include "proto/wire/packed_path.h"
 
 static void print_alerts(const json_t *alerts)

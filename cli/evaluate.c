@@ -9,7 +9,7 @@ bool command_evaluate(int argc, char **argv, struct error *err)
     const char *model_path = NULL;
     const char *output_path = NULL;
     bool as_json = false;
-    int threads = crew_cores();
+    int threads = usable_cores();
     const struct option_spec options[] = {JOB_OPTION(&job_path),       MODEL_OPTION(&model_path),
                                           OUTPUT_OPTION(&output_path), JSON_OPTION(&as_json),
                                           THREADS_OPTION(&threads),    {0}};

@@ -1,5 +1,5 @@
+#include "base/text.h"
 #include "cli/command.h"
-#include "proto/base/text.h"
 #include "proto/files/disk.h"
 
 static const char *const axis_names[] = {"x", "y", "z"};

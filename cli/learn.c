@@ -1,7 +1,7 @@
+#include "base/memory.h"
 #include "cli/campaign.h"
 #include "cli/scores.h"
 #include "cli/train.h"
-#include "proto/base/memory.h"
 #include "proto/files/disk.h"
 
 enum { BUILDS_PER_TEST_BUILD = 10, FEWEST_TEST_BUILDS = 5, MOST_TEST_BUILDS = 40 };
@@ -34,7 +34,7 @@ bool command_learn(int argc, char **argv, struct error *err)
     const char *model_path = "model.safetensors";
     const char *folder = NULL;
     bool as_json = false;
-    int threads = crew_cores();
+    int threads = usable_cores();
     plan.builds = 300;
     const struct option_spec options[] = {JOB_OPTION(&job_path),
                                           MODEL_OUTPUT_OPTION(&model_path),

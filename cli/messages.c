@@ -3,8 +3,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 bool option_machine(const struct option_spec *spec, const char *text, struct error *err)
 {
@@ -49,7 +49,7 @@ void print_quantities(FILE *file, const json_t *body)
                     json_number_at(body, input_quantities[i].name));
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (!isnan(json_number_at(body, output_quantities[i].name)))
-            fprintf(file, " %s=%.*f", output_quantities[i].name, i == PEAK_TEMP_C ? 0 : 2,
+            fprintf(file, " %s=%.*f", output_quantities[i].name, traits_of(i)->shown_decimals,
                     json_number_at(body, output_quantities[i].name));
 }
 

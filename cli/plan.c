@@ -4,11 +4,11 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/settings.h"
-#include "daemon/control/governor.h"
-#include "daemon/control/planner.h"
 #include "proto/files/disk.h"
-#include "sim/toolpath/gcode_editor.h"
-#include "sim/toolpath/gcode_writer.h"
+#include "proto/toolpath/gcode_editor.h"
+#include "proto/toolpath/gcode_writer.h"
+#include "twin/control/governor.h"
+#include "twin/control/planner.h"
 
 static void remark_on_plan(const struct path *planned, struct shortfall shortfall,
                            double unfollowed_s)

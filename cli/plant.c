@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/comparison.h"
-#include "proto/base/text.h"
 #include "proto/files/disk.h"
 #include "sim/live_plant.h"
 

@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "daemon/twin.h"
 #include "proto/files/disk.h"
+#include "twin/twin.h"
 
 struct doubts {
     long rows;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "proto/base/clock.h"
+#include "base/clock.h"
 
 static const double terminal_period_s = 0.25, log_period_s = 30;
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "daemon/leap.h"
+#include "twin/arrival/arrival.h"
 
 static const char service_folder[] = "/var/lib/meltwin";
 

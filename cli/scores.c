@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "daemon/twin.h"
+#include "base/memory.h"
+#include "base/text.h"
 #include "models/training/observed.h"
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
+#include "twin/twin.h"
 
 struct scored_run {
     struct score scores[OUTPUT_COUNT];
@@ -59,9 +59,9 @@ bool score_runs(const struct model *model, const struct job *job, char *const *p
                 int threads, struct score scores[OUTPUT_COUNT], struct error *err)
 {
     struct scoring scoring = {model, job, paths, allocate((size_t)count, sizeof *scoring.runs)};
-    struct crew *crew = crew_create(threads);
-    crew_run(crew, count, score_run, &scoring);
-    crew_destroy(crew);
+    struct thread_pool *thread_pool = thread_pool_create(threads);
+    thread_pool_run(thread_pool, count, score_run, &scoring);
+    thread_pool_destroy(thread_pool);
 
     bool ok = true;
     double scored = 0;

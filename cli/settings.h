@@ -1,8 +1,8 @@
 /* A machine's settings on a command line. */
 #pragma once
 
-#include "daemon/machine_settings.h"
-#include "proto/base/options.h"
+#include "base/options.h"
+#include "twin/machine_settings.h"
 
 #define SETTING_OPTIONS(settings, example)                                                       \
     {"target",      't',     "OUTPUT=VALUE", "What the pool should be; it may be repeated",      \

@@ -33,8 +33,8 @@ static void report(const struct request *request, const struct field *field,
 static bool simulate(struct request *request, const struct job *job, const struct path *path,
                      FILE *file, struct error *err)
 {
-    struct crew *crew = crew_create(request->threads);
-    struct simulation simulation = simulation_of(job, path, crew);
+    struct thread_pool *thread_pool = thread_pool_create(request->threads);
+    struct simulation simulation = simulation_of(job, path, thread_pool);
     struct progress progress = progress_begin("simulating");
     long snapshot_ticks = lround(request->snapshot_period_s * TICKS_PER_S);
     bool ok = true;
@@ -52,13 +52,13 @@ static bool simulate(struct request *request, const struct job *job, const struc
     if (ok)
         report(request, simulation.field, path);
     simulation_release(&simulation);
-    crew_destroy(crew);
+    thread_pool_destroy(thread_pool);
     return ok;
 }
 
 bool command_simulate(int argc, char **argv, struct error *err)
 {
-    struct request request = {.snapshot_period_s = 1, .threads = crew_cores()};
+    struct request request = {.snapshot_period_s = 1, .threads = usable_cores()};
     const struct option_spec options[] = {
         JOB_OPTION(&request.job_path),
         OUTPUT_OPTION(&request.output_path),

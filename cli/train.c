@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "cli/progress.h"
-#include "proto/base/memory.h"
 #include "proto/files/disk.h"
 
 static bool read_choices(const struct option_spec *spec, const char *text, option_reader *read,
@@ -59,17 +59,18 @@ struct model *train_and_save(struct fit_request request, const struct job *job,
                              struct error *err)
 {
     struct job usual = job_default();
-    struct crew *crew = crew_create(threads);
-    struct observed_run *observed = observe_runs(
-        runs.at, runs.count, (struct observing){job ? job : &usual, request.with_field, crew}, err);
+    struct thread_pool *thread_pool = thread_pool_create(threads);
+    struct observed_run *observed =
+        observe_runs(runs.at, runs.count,
+                     (struct observing){job ? job : &usual, request.with_field, thread_pool}, err);
     struct progress progress = progress_begin("training");
-    request.training.crew = crew;
+    request.training.thread_pool = thread_pool;
     request.training.progress = progress_show;
     request.training.context = &progress;
     request.report = report;
     struct model *model = observed ? fit_model(&request, job, observed, runs.count, err) : NULL;
     observed_runs_destroy(observed, runs.count);
-    crew_destroy(crew);
+    thread_pool_destroy(thread_pool);
     if (model && model_save(model, model_path, err))
         return model;
     model_destroy(model);
@@ -82,7 +83,7 @@ bool command_train(int argc, char **argv, struct error *err)
     const char *job_path = NULL;
     const char *model_path = "model.safetensors";
     bool without_field = false;
-    int threads = crew_cores();
+    int threads = usable_cores();
     const struct option_spec options[] = {JOB_OPTION(&job_path),
                                           MODEL_OUTPUT_OPTION(&model_path),
                                           FIT_OPTIONS(request),

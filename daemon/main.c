@@ -1,9 +1,9 @@
 #include <malloc.h>
 
-#include "daemon/reload.h"
+#include "base/log.h"
+#include "base/options.h"
+#include "daemon/service/reload.h"
 #include "daemon/service/service.h"
-#include "proto/base/log.h"
-#include "proto/base/options.h"
 #include "proto/wire/sockets.h"
 
 int main(int argc, char **argv)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 enum { DAY_S = 86400, NO_DAY = -1000000 };
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 enum date_order { DATES_UNSTATED, DATES_DAY_FIRST, DATES_MONTH_FIRST };
 

@@ -1,6 +1,6 @@
 #include "proto/path.h"
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 /* A waypoint this close to a tick is on it. */
 static const double tolerance_s = 1e-6;

@@ -2,33 +2,31 @@
 
 #include <strings.h>
 
-const struct quantity input_quantities[INPUT_COUNT] = {
-    [T_S] = {"t_s", 6, {-1e11, 1e11}, false},
-    [X_MM] = {"x_mm", 5, {-1e7, 1e7}, false},
-    [Y_MM] = {"y_mm", 5, {-1e7, 1e7}, false},
-    [Z_MM] = {"z_mm", 5, {-1e7, 1e7}, false},
-    [POWER_W] = {"power_w", 3, {0, 1e5}, false},
-    [SPEED_MM_S] = {"speed_mm_s", 4, {0, 1e9}, true},
-    [WIRE_FEED_MM_S] = {"wire_feed_mm_s", 4, {0, 1e4}, true},
-};
-
-// clang-format off
-#define OUTPUTS(X)                    \
-    X("peak_temp_c", 2, -273.15, 1e6) \
-    X("length_mm", 4, 0, 1e4)         \
-    X("width_mm", 4, 0, 1e4)          \
-    X("depth_mm", 4, 0, 1e4)          \
-    X("bead_height_mm", 4, 0, 1e4)    \
-    X("bead_width_mm", 4, 0, 1e4)
-// clang-format on
-#define AS_OUTPUT(name, decimals, low, high) {name, decimals, {low, high}, true},
+#define AS_INPUT(id, name, decimals, low, high) {name, decimals, {low, high}, (id) > POWER_W},
+#define AS_OUTPUT(id, name, decimals, low, high, kind, ...) \
+    {name, decimals, {low, high}, true, kind},
 /* A sensor may say anything. It is judged by its declared range, and never costs the sample. */
-#define AS_READING(name, decimals, low, high) \
+#define AS_READING(id, name, decimals, ...) \
     {"measured_" name, decimals, {-INFINITY, INFINITY}, true},
 
-const struct quantity output_quantities[OUTPUT_COUNT] = {OUTPUTS(AS_OUTPUT)};
+const struct quantity input_quantities[INPUT_COUNT] = {INPUT_TABLE(AS_INPUT)};
+const struct quantity output_quantities[OUTPUT_COUNT] = {OUTPUT_TABLE(AS_OUTPUT)};
 const struct quantity reading_quantities[READING_COUNT] = {
-    OUTPUTS(AS_READING){"programmed_power_w", 3, {0, 1e5}, true}};
+    OUTPUT_TABLE(AS_READING){"programmed_power_w", 3, {0, 1e5}, true}};
+
+_Static_assert(INPUT_COUNT < 32 && READING_COUNT < 32, "a set of them is the bits of an unsigned");
+
+const struct output_traits *traits_of(int output)
+{
+    /* For one change of power, a temperature moves by about a third of the share that a size does.
+     */
+    static const struct output_traits traits[KIND_COUNT] = {
+        [KIND_TEMPERATURE] = {0, 0.05, 0.005, 3},
+        [KIND_POOL_SIZE] = {2, 0.15, 0.02, 1},
+        [KIND_BEAD_SIZE] = {2, 0.15, 0.02, 1},
+    };
+    return &traits[output_quantities[output].kind];
+}
 
 int output_named(const char *name)
 {

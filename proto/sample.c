@@ -17,7 +17,9 @@ struct row row_unknown(void)
 
 struct sample sample_at(double t_s, struct vec3 position, double power_w, double speed_mm_s)
 {
-    struct sample sample = {{t_s, position.x, position.y, position.z, power_w, speed_mm_s, NAN}};
+    struct sample sample = {{t_s, position.x, position.y, position.z, power_w, speed_mm_s}};
+    for (int i = SPEED_MM_S + 1; i < INPUT_COUNT; i++)
+        sample.input[i] = NAN;
     for (int i = 0; i < READING_COUNT; i++)
         sample.reading[i] = NAN;
     return sample;
@@ -48,4 +50,18 @@ void sample_archive(struct sample *sample, struct archive *archive)
     archive_optionals(archive, sample->input, INPUT_COUNT);
     archive_bytes(archive, sample->reading, sizeof sample->reading);
     archive_require(archive, sample_check(sample, &unused));
+}
+
+void prediction_archive(struct prediction *prediction, struct archive *archive)
+{
+    int quality = (int)prediction->quality;
+    sample_archive(&prediction->row.sample, archive);
+    archive_optionals(archive, prediction->row.output, OUTPUT_COUNT);
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        archive_optionals(archive, &prediction->interval[i].low, 1);
+        archive_optionals(archive, &prediction->interval[i].high, 1);
+    }
+    archive_int(archive, &quality, 0, QUALITY_COUNT - 1);
+    prediction->quality = quality;
+    archive_bool(archive, &prediction->is_settled);
 }

@@ -1,7 +1,7 @@
 /* What a machine says about one moment, and what is known or predicted of its pool. */
 #pragma once
 
-#include "proto/base/archive.h"
+#include "base/archive.h"
 #include "proto/quantity.h"
 
 enum { TICK_US = 10000, TICKS_PER_S = 100 };
@@ -55,6 +55,7 @@ void sample_zero_dark_power(struct sample *sample);
 
 bool sample_check(const struct sample *sample, struct error *err);
 void sample_archive(struct sample *sample, struct archive *archive);
+void prediction_archive(struct prediction *prediction, struct archive *archive);
 
 static inline struct vec3 sample_position(const struct sample *sample)
 {

@@ -1,5 +1,7 @@
 #include "proto/smoother.h"
 
+#include "base/memory.h"
+
 /* Less than this, as from an encoder that counts hundredths, does no harm. More is a move. */
 static const double least_noise_mm = 0.006, most_noise_mm = 0.2;
 
@@ -110,17 +112,11 @@ struct sample smoother_take(struct smoother *smoother, const struct sample *samp
 void smoother_archive(struct smoother *smoother, struct archive *archive)
 {
     archive_int(archive, &smoother->count, 0, 3);
-    archive_double(archive, &smoother->t_s);
-    archive_double(archive, &smoother->interval_s);
-    archive_vec3(archive, &smoother->reported);
-    archive_vec3(archive, &smoother->step);
-    archive_vec3(archive, &smoother->bend);
+    ARCHIVE_EACH(archive, &smoother->t_s, &smoother->interval_s, &smoother->weight,
+                 &smoother->place_variance, &smoother->covariance, &smoother->velocity_variance);
     archive_doubles(archive, smoother->noise_mm2, 3);
-    archive_double(archive, &smoother->weight);
-    archive_vec3(archive, &smoother->at);
-    archive_vec3(archive, &smoother->velocity);
-    archive_vec3(archive, &smoother->surprise);
-    archive_double(archive, &smoother->place_variance);
-    archive_double(archive, &smoother->covariance);
-    archive_double(archive, &smoother->velocity_variance);
+    struct vec3 *vectors[] = {&smoother->reported, &smoother->step,     &smoother->bend,
+                              &smoother->at,       &smoother->velocity, &smoother->surprise};
+    for (int i = 0; i < COUNT_OF(vectors); i++)
+        archive_vec3(archive, vectors[i]);
 }

@@ -1,5 +1,6 @@
 #include "proto/ticker.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { TOLERANCE_US = 1 };
@@ -57,6 +58,7 @@ bool ticker_feed(struct ticker *ticker, const struct sample *sample, struct erro
 {
     if (!sample_check(sample, err))
         return false;
+    assert(ticker->done_us == ticker->after_us);
     double t_s = sample->input[T_S];
     if (!ticker->started)
         *ticker = (struct ticker){.started = true, .origin_s = t_s, .after = *sample};
@@ -155,7 +157,8 @@ bool ticker_next(struct ticker *ticker, bool may_skip, struct tick *tick)
     if (end_us < ticker->after_us) {
         tick->end = sample_at(ticker->origin_s + 1e-6 * (double)end_us, position_at(ticker, end_us),
                               held_power_w(ticker), ticker->before.input[SPEED_MM_S]);
-        tick->end.input[WIRE_FEED_MM_S] = ticker->before.input[WIRE_FEED_MM_S];
+        for (int i = SPEED_MM_S + 1; i < INPUT_COUNT; i++)
+            tick->end.input[i] = ticker->before.input[i];
     }
     double end_mm_s = tick->end.input[SPEED_MM_S];
     if (isnan(end_mm_s) || (end_mm_s == 0 && ticker->part.reported_mm == 0))

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 static const struct {
     const char *names; /* each with a space before and after it */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "proto/base/clock.h"
+#include "base/clock.h"
 
 /* A search's result is dropped if a command overtakes it, so one may never come. */
 static const double answer_patience_s = 10, setpoint_patience_s = 2;

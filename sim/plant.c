@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "proto/base/text.h"
-#include "proto/wire/setpoint.h"
+#include "base/text.h"
+#include "proto/setpoint.h"
 
 const char *const fault_names[] = {"loss", "fouling", "frozen", "link", NULL};
 

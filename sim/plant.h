@@ -2,8 +2,8 @@
  * given faults. It has no socket or clock. */
 #pragma once
 
-#include "proto/base/random.h"
-#include "proto/wire/messages.h"
+#include "base/random.h"
+#include "proto/events.h"
 #include "sim/simulation.h"
 
 enum fault { FAULT_LOSS, FAULT_FOULING, FAULT_FROZEN, FAULT_LINK, FAULT_COUNT };

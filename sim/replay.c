@@ -1,6 +1,6 @@
 #include "sim/replay.h"
 
-#include "proto/base/clock.h"
+#include "base/clock.h"
 
 bool replay_run(const struct replay *replay, struct input_file *input, struct client *client,
                 struct error *err)

@@ -1,8 +1,8 @@
 /* Sends a run or toolpath to the daemon, as the machine would have. */
 #pragma once
 
+#include "proto/toolpath/input.h"
 #include "proto/wire/client.h"
-#include "sim/toolpath/input.h"
 
 struct replay {
     const char *machine, *build;

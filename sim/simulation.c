@@ -30,9 +30,10 @@ bool simulation_check(const struct job *job, const struct path *path, struct err
     return field_can_solve(job, resolution_of(job), err) && check_reach(job, path, err);
 }
 
-struct simulation simulation_of(const struct job *job, const struct path *path, struct crew *crew)
+struct simulation simulation_of(const struct job *job, const struct path *path,
+                                struct thread_pool *thread_pool)
 {
-    return (struct simulation){.field = field_create(job, resolution_of(job), crew),
+    return (struct simulation){.field = field_create(job, resolution_of(job), thread_pool),
                                .cursor = {path},
                                .drive = {NAN, 1, 1}};
 }

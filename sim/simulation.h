@@ -21,8 +21,10 @@ struct simulation {
 
 bool simulation_check(const struct job *job, const struct path *path, struct error *err);
 
-/* Of a job and path that have passed the check. The path must outlive it. The crew may be NULL. */
-struct simulation simulation_of(const struct job *job, const struct path *path, struct crew *crew);
+/* Of a job and path that have passed the check. The path must outlive it. The thread pool may be
+ * NULL. */
+struct simulation simulation_of(const struct job *job, const struct path *path,
+                                struct thread_pool *thread_pool);
 void simulation_release(struct simulation *simulation);
 
 bool simulation_has_finished(const struct simulation *simulation);

@@ -2,7 +2,7 @@
 
 #include <stdint.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 #include "proto/files/disk.h"
 
 #define SNAPSHOT_NAME "temperature-%05zu.vtu"

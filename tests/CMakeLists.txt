@@ -35,7 +35,7 @@ add_executable(bench ${bench_sources})
 target_link_libraries(bench PRIVATE support)
 
 add_library(fuzz_targets OBJECT fuzz/fuzz.c)
-target_link_libraries(fuzz_targets PUBLIC bridge cli)
+target_link_libraries(fuzz_targets PUBLIC bridge cli service)
 if(MELTWIN_SANITIZE MATCHES fuzzer)
   add_executable(fuzz)
   target_link_libraries(fuzz PRIVATE fuzz_targets)

@@ -3,8 +3,8 @@
 #include <csv.h>
 #include <string.h>
 
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 bool option_word(const struct option_spec *spec, const char *text, struct error *err)
 {

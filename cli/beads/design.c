@@ -1,10 +1,10 @@
 #include <string.h>
 
+#include "base/memory.h"
+#include "base/random.h"
+#include "base/text.h"
 #include "cli/beads/beads.h"
 #include "models/beads/orthogonal.h"
-#include "proto/base/memory.h"
-#include "proto/base/random.h"
-#include "proto/base/text.h"
 #include "proto/files/disk.h"
 
 struct factors {

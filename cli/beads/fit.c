@@ -2,7 +2,7 @@
 
 #include "cli/beads/beads.h"
 #include "cli/progress.h"
-#include "models/regression/selection.h"
+#include "models/beads/fitting/selection.h"
 #include "proto/wire/json_body.h"
 
 static json_t *json_from_figures(struct figures figures)
@@ -48,7 +48,7 @@ static void fit(struct bead_model *model, const struct bead_table *table, struct
                 bool as_json)
 {
     json_t *report = json_object();
-    how.crew = crew_create(crew_cores());
+    how.thread_pool = thread_pool_create(usable_cores());
     for (int i = 0; i < model->output_count; i++) {
         struct progress progress = progress_begin(model->output_names[i]);
         how.context = &progress;
@@ -62,7 +62,7 @@ static void fit(struct bead_model *model, const struct bead_table *table, struct
         if (!as_json)
             print_selection(model->output_names[i], &selection);
     }
-    crew_destroy(how.crew);
+    thread_pool_destroy(how.thread_pool);
     if (as_json)
         print_json(stdout, json_incref(report));
     json_decref(report);

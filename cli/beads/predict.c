@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "cli/beads/beads.h"
-#include "models/regression/bead_table.h"
+#include "models/beads/fitting/bead_table.h"
 #include "models/training/score.h"
 #include "proto/files/disk.h"
 

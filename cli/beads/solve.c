@@ -1,10 +1,10 @@
 #include <string.h>
 
+#include "base/memory.h"
+#include "base/text.h"
 #include "cli/beads/beads.h"
 #include "cli/drawing/chart.h"
 #include "models/beads/solver.h"
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
 #include "proto/files/disk.h"
 
 /* Of NAME or NAME=VALUE. `value` is set to the text after the =, or to NULL. Below zero on failure.

@@ -1,7 +1,7 @@
 #include "cli/drawing/chart.h"
 
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 enum { LEFT = 58, RIGHT = 14, TOP = 26, BOTTOM = 42 };
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "proto/base/vec3.h"
+#include "base/vec3.h"
 
 struct chart {
     FILE *file;

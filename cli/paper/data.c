@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "cli/command.h"
-#include "daemon/twin.h"
-#include "proto/base/memory.h"
+#include "twin/twin.h"
 
 enum { MOST_FEATURES = 7 };
 
@@ -87,7 +87,7 @@ struct dataset paper_dataset(const struct paper_data *data, enum stage stage, en
                              const double *temps_c)
 {
     double features[MOST_FEATURES];
-    struct range ranges[MOST_FEATURES + POOL_OUTPUTS];
+    struct range ranges[MOST_FEATURES + PAPER_OUTPUTS];
     int inputs = 0;
     for (int i = 0; i < COUNT_OF(ranges); i++)
         ranges[i] = i < MOST_FEATURES ? EMPTY_RANGE : paper_output_range(data, i - MOST_FEATURES);
@@ -99,7 +99,7 @@ struct dataset paper_dataset(const struct paper_data *data, enum stage stage, en
     }
 
     int first_output = stage == STAGE_SIZES ? LENGTH_MM : PEAK_TEMP_C;
-    size_t targets = stage == STAGE_SIZES ? POOL_OUTPUTS - LENGTH_MM : 1;
+    size_t targets = stage == STAGE_SIZES ? PAPER_OUTPUTS - LENGTH_MM : 1;
     size_t count = data->counts[split];
     struct dataset set = {inputs,
                           (int)targets,

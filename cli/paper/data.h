@@ -5,6 +5,9 @@
 #include "models/training/dataset.h"
 #include "sim/campaign/build.h"
 
+/* The temperature and the three sizes. */
+enum { PAPER_OUTPUTS = DEPTH_MM + 1 };
+
 /* It has one model for the peak temperature, and another for the sizes, which takes that as an
  * input. */
 enum stage { STAGE_TEMPERATURE, STAGE_SIZES, PAPER_STAGES };
@@ -13,7 +16,7 @@ enum split { SPLIT_TRAINING, SPLIT_TEST, SPLITS };
 struct paper_row {
     int run;
     struct row row;
-    double twin[POOL_OUTPUTS]; /* what our own model predicts */
+    double twin[PAPER_OUTPUTS]; /* what our own model predicts */
 };
 
 struct paper_data {

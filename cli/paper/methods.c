@@ -5,11 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/memory.h"
 #include "cli/progress.h"
-#include "models/regression/fitters.h"
+#include "models/beads/fitting/fitters.h"
 #include "models/training/trainer.h"
-#include "proto/base/clock.h"
-#include "proto/base/memory.h"
 
 const char *const method_names[] = {"XGBoost", "LSTM", "Bi-LSTM", "GRU", "meltwin"};
 
@@ -46,16 +46,17 @@ static float *recur(enum method method, const struct dataset *training, const st
         [METHOD_LSTM] = NETWORK_LSTM, [METHOD_BILSTM] = NETWORK_BILSTM, [METHOD_GRU] = NETWORK_GRU};
     struct weights *weights = weights_create((struct network_shape){
         kinds[method], training->input_count, 100, 2, training->target_count, 10});
-    struct crew *crew = crew_create(crew_cores());
+    struct thread_pool *thread_pool = thread_pool_create(usable_cores());
     struct progress progress = progress_begin(method_names[method]);
     weights_randomise(weights, 1);
     train(weights,
           &(struct training){LOSS_SQUARED, (int)ceil(100 * effort), 64, 1, 0.001, 0.25,
-                             .crew = crew, .progress = progress_show, .context = &progress},
+                             .thread_pool = thread_pool, .progress = progress_show,
+                             .context = &progress},
           training, NULL);
     progress_end(&progress);
-    float *predicted = dataset_outputs(test, weights, PRECISION_SHORTS, crew);
-    crew_destroy(crew);
+    float *predicted = dataset_outputs(test, weights, PRECISION_SHORTS, thread_pool);
+    thread_pool_destroy(thread_pool);
     weights_destroy(weights);
     return predicted;
 }
@@ -88,7 +89,7 @@ static void run_stages(enum method method, const struct paper_data *data, double
 
 static size_t outcome_bytes(size_t rows)
 {
-    return sizeof(struct outcome) + rows * POOL_OUTPUTS * sizeof(double);
+    return sizeof(struct outcome) + rows * PAPER_OUTPUTS * sizeof(double);
 }
 
 void outcome_destroy(struct outcome *outcome)
@@ -109,7 +110,7 @@ struct outcome *method_run(enum method method, const struct paper_data *data, do
     }
     *outcome = (struct outcome){{NAN, NAN}, NAN, rows};
     if (method == METHOD_TWIN) {
-        for (size_t i = 0; i < rows * POOL_OUTPUTS; i++)
+        for (size_t i = 0; i < rows * PAPER_OUTPUTS; i++)
             outcome->predicted[i] = data->rows[SPLIT_TEST][i % rows].twin[i / rows];
         return outcome;
     }

@@ -1,8 +1,8 @@
+#include "base/memory.h"
 #include "cli/campaign.h"
 #include "cli/drawing/chart.h"
 #include "cli/paper/methods.h"
 #include "models/training/score.h"
-#include "proto/base/memory.h"
 #include "proto/files/disk.h"
 #include "proto/wire/json_body.h"
 
@@ -11,7 +11,7 @@ enum { FIGURES = 5, MOST_DOTS = 500 };
 static const char *const figure_names[FIGURES] = {"r2", "rmse", "mae", "seconds", "memory_gb"};
 
 /* Its Tables 4 to 7. */
-static const double published[POOL_OUTPUTS][METHOD_TWIN][FIGURES] = {
+static const double published[PAPER_OUTPUTS][METHOD_TWIN][FIGURES] = {
     {{0.852, 0.0550, 0.0382, 16.67, 0.747},
      {0.979, 0.0178, 0.0126, 238.60, 2.41},
      {0.983, 0.0153, 0.0101, 290.25, 5.24},
@@ -64,7 +64,7 @@ static void print_table(const struct results *results)
 {
     static const int decimals[FIGURES] = {4, 4, 4, 1, 3};
     fputs(caveat, stdout);
-    for (int output = 0; output < POOL_OUTPUTS; output++) {
+    for (int output = 0; output < PAPER_OUTPUTS; output++) {
         printf("\n%-12s", output_quantities[output].name);
         for (int i = 0; i < FIGURES; i++)
             printf(" %9s  (paper)", figure_names[i]);
@@ -94,7 +94,7 @@ static json_t *json_from_figures(const double figures[FIGURES])
 static void print_as_json(const struct results *results)
 {
     json_t *all = json_pack("{ss}", "note", caveat);
-    for (int output = 0; output < POOL_OUTPUTS; output++) {
+    for (int output = 0; output < PAPER_OUTPUTS; output++) {
         json_t *methods = json_object();
         for (int method = 0; method < METHODS; method++) {
             double figures[FIGURES];
@@ -114,8 +114,8 @@ static bool draw(FILE *file, const struct results *results)
     enum { SIDE = 250 };
     const struct paper_row *rows = results->data->rows[SPLIT_TEST];
     size_t count = results->data->counts[SPLIT_TEST];
-    svg_begin(file, METHODS * SIDE, POOL_OUTPUTS * SIDE);
-    for (int output = 0; output < POOL_OUTPUTS; output++)
+    svg_begin(file, METHODS * SIDE, PAPER_OUTPUTS * SIDE);
+    for (int output = 0; output < PAPER_OUTPUTS; output++)
         for (int method = 0; method < METHODS; method++) {
             struct range range = paper_output_range(results->data, output);
             struct chart chart = {file, range, range, method * SIDE, output * SIDE, SIDE, SIDE};
@@ -136,7 +136,7 @@ static bool draw(FILE *file, const struct results *results)
 static bool read_runs(struct paper_data *data, const struct campaign *campaign, struct error *err)
 {
     struct model *model = model_load(NULL, err);
-    bool ok = model && run_campaign(&campaign->plan, campaign->folder, crew_cores(), err);
+    bool ok = model && run_campaign(&campaign->plan, campaign->folder, usable_cores(), err);
     for (int run = 1; ok && run <= PAPER_RUNS; run++) {
         char *path = campaign_run_path(campaign, run - 1);
         ok = paper_add_run(data, run, path, model, err);

@@ -1,6 +1,6 @@
 #include "cli/report/layers.h"
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 /* Past these, spots are thinned and further layers join the last. */
 enum { MOST_SPOTS = 40000, MOST_LAYERS_SHOWN = 4000 };

@@ -1,7 +1,7 @@
 #include "cli/report/page.h"
 
+#include "base/memory.h"
 #include "cli/drawing/chart.h"
-#include "proto/base/memory.h"
 #include "proto/wire/json_body.h"
 
 enum { MAP_PIXELS = 150, MOST_ALERTS_SHOWN = 2000 };
@@ -111,7 +111,7 @@ static void write_layer(FILE *file, const struct layers *layers, const struct la
             layer->lit_s > 0 ? layer->energy_j / layer->lit_s : 0);
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         const struct statistics *s = &layer->outputs[i];
-        int decimals = i == PEAK_TEMP_C ? 0 : 2;
+        int decimals = traits_of(i)->shown_decimals;
         fputs(shown >> i & 1 ? "<td class=n>" : "", file);
         if (s->seconds > 0)
             fprintf(file, "%.*f<br><small>%.*f to %.*f</small>", decimals, s->sum / s->seconds,

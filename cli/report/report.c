@@ -1,15 +1,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
+#include "base/text.h"
 #include "cli/messages.h"
 #include "cli/recordings.h"
 #include "cli/report/page.h"
 #include "cli/settings.h"
-#include "daemon/alerts/limits.h"
-#include "daemon/twin.h"
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
 #include "proto/files/disk.h"
+#include "twin/alerts/limits.h"
+#include "twin/twin.h"
 
 struct report {
     const char *folder, *machine, *job_path, *model_path;
@@ -109,7 +109,7 @@ static void keep_alert(void *alerts, const struct alert *alert)
 static bool read_rows(struct report *report, struct input_file *input, const struct model *model,
                       struct error *err)
 {
-    struct panel panel;
+    struct alarms alarms;
     struct twin *twin = NULL;
     struct row row;
     enum read_result result = input_next(input, &row, err);
@@ -123,7 +123,7 @@ static bool read_rows(struct report *report, struct input_file *input, const str
              has_outputs ? allocate_text("none: the outputs are the file's own")
                          : allocate_text("%s (%s)", model->identity,
                                          report->model_path ? report->model_path : "built in"));
-    panel_init(&panel, keep_alert, report->alerts);
+    alarms_init(&alarms, keep_alert, report->alerts);
     for (; result == READ_ONE; result = input_next(input, &row, err)) {
         struct prediction prediction = {row};
         enum twin_result stepped =
@@ -132,13 +132,13 @@ static bool read_rows(struct report *report, struct input_file *input, const str
             break;
         if (stepped == TWIN_WAITING)
             continue;
-        panel.elapsed_s =
-            report->layers.has_begun ? prediction.row.sample.input[T_S] - panel.t_s : 0;
-        panel.t_s = prediction.row.sample.input[T_S];
-        panel.at = sample_position(&prediction.row.sample);
+        alarms.elapsed_s =
+            report->layers.has_begun ? prediction.row.sample.input[T_S] - alarms.t_s : 0;
+        alarms.t_s = prediction.row.sample.input[T_S];
+        alarms.at = sample_position(&prediction.row.sample);
         layers_add(&report->layers, &prediction.row, prediction.quality);
         prediction.is_settled = layers_are_settled(&report->layers);
-        limits_judge(&panel, &prediction, &report->asked, &report->job);
+        limits_judge(&alarms, &prediction, &report->asked, &report->job);
     }
     twin_destroy(twin);
     return result == READ_ONE ? input_fault(input, err) : result == READ_END;

@@ -3,7 +3,7 @@
 
 #include <sqlite3.h>
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 /* systemd's, or else XDG's. The caller frees it. */
 char *default_state_folder(void);

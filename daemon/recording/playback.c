@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 bool playback_begin(struct playback *playback, sqlite3 *database, const json_t *build,
                     int64_t first_sample, struct error *err)

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 #define BUILD_COLUMNS                                                                      \
     "id, machine, name AS build, strftime('%Y-%m-%dT%H:%M:%SZ', started, 'unixepoch') AS " \

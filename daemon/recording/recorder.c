@@ -9,9 +9,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/memory.h"
 #include "daemon/recording/trim.h"
-#include "proto/base/clock.h"
-#include "proto/base/memory.h"
 #include "proto/files/disk.h"
 
 enum { MOST_QUEUED_BYTES = 64 << 20, BUSY_PERIOD_MS = 200, IDLE_PERIOD_MS = 2000 };

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 /* An entry begins with these flags. A sample's quality is above them. */
 enum {

@@ -2,7 +2,7 @@
  * stored as its change since the last, in units of its quantity's last decimal. */
 #pragma once
 
-#include "proto/wire/messages.h"
+#include "proto/events.h"
 
 enum { MOST_TAPE_VALUES = INPUT_COUNT + READING_COUNT + 2 + 3 * OUTPUT_COUNT };
 

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "proto/base/log.h"
-#include "proto/base/memory.h"
+#include "base/log.h"
+#include "base/memory.h"
 
 enum { TAPES_PER_STEP = 64 };
 

@@ -2,7 +2,7 @@
 
 #include <zstd.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 /* ?1 is the build, ?2 the time, ?3 the bytes, ?4 to ?7 the numbers, and ?8 to ?11 the texts. */
 enum { FIRST_NUMBER = 4, FIRST_TEXT = FIRST_NUMBER + RECORD_FIELDS };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/recording/database.h"
-#include "daemon/recording/recorder.h"
+#include "daemon/recording/record.h"
 
 enum { STATEMENTS_PER_RECORD = 3 };
 

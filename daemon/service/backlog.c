@@ -1,6 +1,6 @@
 #include "daemon/service/backlog.h"
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 struct waiting {
     struct telemetry telemetry;

@@ -1,7 +1,7 @@
 /* Samples that wait their turn, in the order in which they came. */
 #pragma once
 
-#include "proto/wire/messages.h"
+#include "proto/events.h"
 
 /* All zero is empty. */
 struct backlog {

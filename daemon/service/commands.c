@@ -3,8 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "daemon/steering.h"
-#include "proto/base/memory.h"
+#include "base/memory.h"
 #include "proto/wire/packed_path.h"
 
 enum { MOST_WORDS = 64, LONGEST_WORD = 256 };
@@ -13,7 +12,7 @@ static const struct range shelf_s = {0, 86400};
 static const double usual_shelf_s = 600;
 
 struct request {
-    struct roster *roster;
+    struct fleet *fleet;
     struct station *station;
     struct machine *machine;
     const json_t *whole;
@@ -26,7 +25,7 @@ struct request {
 static bool assign(const struct request *request, const char *key_suffix, struct error *err)
 {
     struct station *station = request->station;
-    struct machine_settings settings = request->machine->settings;
+    struct machine_settings settings = *machine_settings(request->machine);
     json_t *assignments = json_object();
     bool ok = true;
     for (int i = 0; ok && i < request->count; i++) {
@@ -42,7 +41,7 @@ static bool assign(const struct request *request, const char *key_suffix, struct
         free(key);
     }
     const struct machine_settings *file =
-        config_settings_of(request->roster->config, request->machine->name);
+        config_settings_of(request->fleet->config, machine_name(request->machine));
     ok = ok && machine_settings_keep_within(&settings, file, err) &&
          machine_change_settings(request->machine, &settings, err);
     if (ok) {
@@ -72,8 +71,7 @@ static bool load(const struct request *request, struct error *err)
     struct path path;
     if (!path_unpack(zmq_msg_data(request->toolpath), zmq_msg_size(request->toolpath), &path,
                      err) ||
-        !roster_load(request->roster, request->station, job, *job_name ? job_name : "job", path,
-                     err))
+        !fleet_load(request->fleet, request->station, job, *job_name ? job_name : "job", path, err))
         return false;
     station_record_load(request->station);
     return true;
@@ -81,14 +79,14 @@ static bool load(const struct request *request, struct error *err)
 
 static bool forget(const struct request *request, struct error *err)
 {
-    roster_reset(request->roster, request->station);
+    fleet_reset(request->fleet, request->station);
     return true;
 }
 
 static bool arm(const struct request *request, struct error *err)
 {
-    int armed = roster_armed_count(request->roster);
-    if (!request->machine->governor.is_armed && armed >= request->roster->config->daemon.most_armed)
+    int armed = fleet_armed_count(request->fleet);
+    if (!machine_is_armed(request->machine) && armed >= request->fleet->config->daemon.most_armed)
         return refuse(err,
                       "%d machines are armed already, which is all that the optimiser can serve "
                       "(most_armed in the configuration)",
@@ -101,7 +99,7 @@ static bool arm(const struct request *request, struct error *err)
 
 static bool disarm(const struct request *request, struct error *err)
 {
-    machine_disarm(request->machine);
+    machine_disarm(request->machine, NULL);
     return true;
 }
 
@@ -113,8 +111,8 @@ static bool confirm(const struct request *request, struct error *err)
 
 static bool acknowledge(const struct request *request, struct error *err)
 {
-    return panel_acknowledge(&request->machine->panel,
-                             request->count ? request->arguments[0] : NULL, err);
+    return alarms_acknowledge(machine_alarms(request->machine),
+                              request->count ? request->arguments[0] : NULL, err);
 }
 
 static bool shelve(const struct request *request, struct error *err)
@@ -122,8 +120,8 @@ static bool shelve(const struct request *request, struct error *err)
     double duration_s = usual_shelf_s;
     return (request->count < 2 ||
             setting_number(request->arguments[1], shelf_s, &duration_s, err)) &&
-           panel_shelve(&request->machine->panel, request->arguments[0],
-                        request->host_s + duration_s, err);
+           alarms_shelve(machine_alarms(request->machine), request->arguments[0],
+                         request->host_s + duration_s, err);
 }
 
 static const struct verb {
@@ -143,22 +141,22 @@ static const struct verb {
     {"shelve", "ALERT [SECONDS]", "has had that alert shelved", 1, 2, false, shelve},
 };
 
-static json_t *status(const struct roster *roster, const char *name, const struct asker *asker,
-                      double host_s, struct error *err)
+static json_t *status_reply(const struct fleet *fleet, const char *name, const struct asker *asker,
+                            double host_s, struct error *err)
 {
     bool ok = (asker->may_read || asker->may_control ||
                refuse(err, "the key of %s may not read", asker->key)) &&
-              (!name || roster_find(roster, name) ||
+              (!name || fleet_find(fleet, name) ||
                refuse(err, "there is no machine called \"%s\"", name));
     if (!ok)
         return NULL;
-    json_t *reply = json_from_totals(&roster->facilities.totals);
-    for (size_t i = 0; i < roster->count; i++) {
-        struct view view;
-        view_fill(&view, roster->stations[i]->machine, host_s);
-        if (!name || strcmp(name, view.name) == 0)
-            json_object_set_new(json_object_get(reply, "machines"), view.name,
-                                json_from_view(&view));
+    json_t *reply = json_from_totals(&fleet->resources.totals);
+    for (size_t i = 0; i < fleet->count; i++) {
+        struct machine_status status;
+        machine_status(fleet->stations[i]->machine, host_s, &status);
+        if (!name || strcmp(name, status.name) == 0)
+            json_object_set_new(json_object_get(reply, "machines"), status.name,
+                                json_from_status(&status));
     }
     return reply;
 }
@@ -178,20 +176,20 @@ static bool check_may_control(const struct asker *asker, struct error *err)
 static json_t *obey(struct request *request, const struct verb *verb, const char *name,
                     const struct asker *asker, struct error *err)
 {
-    struct roster *roster = request->roster;
-    bool is_new = name && !roster_find(roster, name);
+    struct fleet *fleet = request->fleet;
+    bool is_new = name && !fleet_find(fleet, name);
     bool ok = check_may_control(asker, err) &&
               ((name && request->count >= verb->least && request->count <= verb->most) ||
                refuse(err, "expected %s MACHINE %s", verb->name, verb->form)) &&
               machine_name_check(name, strlen(name), err) &&
               (!is_new || verb->admits || refuse(err, "there is no machine called \"%s\"", name)) &&
-              (request->station = roster_admit(roster, name, request->host_s, err));
+              (request->station = fleet_admit(fleet, name, request->host_s, err));
     if (!ok)
         return NULL;
     request->machine = request->station->machine;
     if (!verb->obey(request, err)) {
         if (is_new)
-            roster_remove(roster, request->station);
+            fleet_remove(fleet, request->station);
         return NULL;
     }
     request->station->active_host_s = request->host_s;
@@ -241,7 +239,7 @@ static json_t *dispatch(struct request *request, const struct asker *asker, stru
     const char *command = json_string_value(json_array_get(words, 0));
     const char *name = json_string_value(json_array_get(words, 1));
     if (strcmp(command, "status") == 0)
-        return status(request->roster, name, asker, request->host_s, err);
+        return status_reply(request->fleet, name, asker, request->host_s, err);
     for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++)
         if (strcmp(command, verb->name) == 0)
             return obey(request, verb, name, asker, err);
@@ -249,7 +247,7 @@ static json_t *dispatch(struct request *request, const struct asker *asker, stru
     return NULL;
 }
 
-json_t *command_answer(struct roster *roster, const struct asker *asker, struct frames *frames,
+json_t *command_answer(struct fleet *fleet, const struct asker *asker, struct frames *frames,
                        double host_s)
 {
     struct error err;
@@ -258,7 +256,7 @@ json_t *command_answer(struct roster *roster, const struct asker *asker, struct 
     if (message_size_check(size, &err)) {
         json_t *whole = json_loadb(zmq_msg_data(&frames->head), size, 0, NULL);
         struct request request = {
-            .roster = roster, .whole = whole, .toolpath = &frames->body, .host_s = host_s};
+            .fleet = fleet, .whole = whole, .toolpath = &frames->body, .host_s = host_s};
         reply = check_keys(whole, &err) ? dispatch(&request, asker, &err) : NULL;
         json_decref(whole);
     }

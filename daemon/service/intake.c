@@ -1,7 +1,7 @@
 #include "daemon/service/intake.h"
 
+#include "base/clock.h"
 #include "daemon/service/connections.h"
-#include "proto/base/clock.h"
 
 static const double turn_s = 0.002;
 
@@ -17,7 +17,7 @@ static const double costly_s = 2e-4;
 
 static void drop(struct intake *intake, const char *name, const struct error *why)
 {
-    intake->roster->facilities.totals.dropped++;
+    intake->fleet->resources.totals.dropped++;
     log_limited(&intake->log, LOG_WARNING, "dropped a message%s%s: %s", *name ? " from " : "", name,
                 why->text);
 }
@@ -34,7 +34,7 @@ static double take(struct intake *intake, struct station *station,
     struct error err;
     if (!station_take(station, telemetry, host_s, &err)) {
         machine_note_refusal(station->machine, &err);
-        drop(intake, station->machine->name, &err);
+        drop(intake, machine_name(station->machine), &err);
     }
     double after_s = host_now_s();
     station->debt_s = lesser(debt_s(station, host_s) + after_s - host_s, 4 * longest_burst_s);
@@ -58,12 +58,12 @@ static void put_aside(struct intake *intake, struct station *station,
                       const struct telemetry *telemetry, double host_s)
 {
     bool is_full = intake->waiting >= MOST_WAITING && station->backlog.count > 0;
-    if (is_full && station->sample_cost_s > costly_s && roster_armed_count(intake->roster) > 0) {
+    if (is_full && station->sample_cost_s > costly_s && fleet_armed_count(intake->fleet) > 0) {
         struct error err;
         error_set(&err, true, "%d samples are waiting already, and an armed machine cannot wait",
                   MOST_WAITING);
         machine_note_refusal(station->machine, &err);
-        drop(intake, station->machine->name, &err);
+        drop(intake, machine_name(station->machine), &err);
         return;
     }
     backlog_add(&station->backlog, telemetry);
@@ -91,7 +91,7 @@ static bool deliver(struct intake *intake, char name[MACHINE_NAME_SIZE], double 
         return false;
     if (topic != TOPIC_TELEMETRY)
         return refuse(err, "its topic is %s; expected telemetry", topic_names[topic]);
-    const struct permission *permission = gate_permission(intake->gate, &frames->head);
+    const struct permission *permission = endpoints_permission(intake->endpoints, &frames->head);
     if (!permission_may_send(permission, name))
         return refuse(err, "the key of %s may not send for it", permission->name);
 
@@ -100,7 +100,7 @@ static bool deliver(struct intake *intake, char name[MACHINE_NAME_SIZE], double 
                           err))
         return false;
     telemetry.connection = connection;
-    struct station *station = roster_admit(intake->roster, name, host_s, err);
+    struct station *station = fleet_admit(intake->fleet, name, host_s, err);
     if (!station || !admit(station, &telemetry, host_s, err))
         return false;
     intake->shared_host_s =
@@ -128,11 +128,11 @@ void intake_drain(struct intake *intake, void *socket)
 }
 
 /* The one that has waited longest since its last turn. */
-static struct station *next_in_turn(const struct roster *roster)
+static struct station *next_in_turn(const struct fleet *fleet)
 {
     struct station *next = NULL;
-    for (size_t i = 0; i < roster->count; i++) {
-        struct station *station = roster->stations[i];
+    for (size_t i = 0; i < fleet->count; i++) {
+        struct station *station = fleet->stations[i];
         if (station->backlog.count > 0 && (!next || station->debt_host_s < next->debt_host_s))
             next = station;
     }
@@ -143,7 +143,7 @@ void intake_catch_up(struct intake *intake)
 {
     double host_s = host_now_s();
     for (double until_s = host_s + turn_s; intake->waiting > 0 && host_s < until_s;) {
-        struct station *station = next_in_turn(intake->roster);
+        struct station *station = next_in_turn(intake->fleet);
         for (double turn_ends_s = host_s + turn_s / 4;
              station->backlog.count > 0 && host_s < turn_ends_s;)
             host_s = take_waiting(intake, station, host_s);

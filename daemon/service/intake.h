@@ -6,12 +6,12 @@
  * are not held up. */
 #pragma once
 
-#include "daemon/service/gate.h"
-#include "daemon/service/roster.h"
+#include "daemon/service/endpoints.h"
+#include "daemon/service/fleet.h"
 
 struct intake {
-    struct roster *roster;
-    const struct gate *gate;
+    struct fleet *fleet;
+    const struct endpoints *endpoints;
     struct frames frames;
     struct log_limit log;
     const struct station *latest; /* only ever compared */

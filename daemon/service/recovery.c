@@ -2,10 +2,10 @@
 
 #include <systemd/sd-daemon.h>
 
-#include "daemon/recording/checkpoint.h"
+#include "base/clock.h"
 #include "daemon/recording/reads.h"
-#include "proto/base/clock.h"
 #include "proto/wire/packed_path.h"
+#include "twin/machine/checkpoint.h"
 
 /* systemd ends a start that is silent for too long. */
 enum { ENTRIES_PER_NOTICE = 2000 };
@@ -23,32 +23,33 @@ static struct path recorded_path(sqlite3 *database, const char *sql, const char 
     return path;
 }
 
-static bool recover_settings(struct roster *roster, struct station *station, sqlite3 *database,
+static bool recover_settings(struct fleet *fleet, struct station *station, sqlite3 *database,
                              const json_t *row, struct error *err)
 {
     struct machine *machine = station->machine;
-    struct machine_settings settings = machine->settings;
+    struct machine_settings settings = *machine_settings(machine);
     json_t *assignments = json_loads(json_text_at(row, "settings"), 0, NULL);
     bool ok = settings_with_assignments(&settings, assignments, err) &&
               machine_change_settings(machine, &settings, err);
     if (ok && json_is_object(assignments))
         json_object_update(station->assignments, assignments);
     json_decref(assignments);
-    struct path path =
-        recorded_path(database, "SELECT toolpath FROM machines WHERE name = ?1", machine->name);
-    return roster_load(roster, station, json_string_value(json_object_get(row, "job")),
-                       "its loaded job", path, err) &&
+    struct path path = recorded_path(database, "SELECT toolpath FROM machines WHERE name = ?1",
+                                     machine_name(machine));
+    return fleet_load(fleet, station, json_string_value(json_object_get(row, "job")),
+                      "its loaded job", path, err) &&
            ok;
 }
 
-static const struct model *model_of(struct roster *roster, sqlite3 *database, const char *identity,
+static const struct model *model_of(struct fleet *fleet, sqlite3 *database, const char *identity,
                                     struct error *err)
 {
-    const struct model *model = library_find(&roster->library, identity);
+    const struct model *model = model_cache_find(&fleet->model_cache, identity);
     size_t size = 0;
     void *file = model ? NULL : recorded_model(database, identity, &size);
     if (file)
-        model = library_add(&roster->library, model_parse(file, size, "its recorded model", err));
+        model = model_cache_add(&fleet->model_cache,
+                                model_parse(file, size, "its recorded model", err));
     else if (!model)
         error_set(err, false, "its model, %s, was not recorded", identity);
     free(file);
@@ -63,24 +64,22 @@ static int64_t restore_checkpoint(struct station *station, sqlite3 *database,
     size_t size = 0;
     struct error err;
     void *state = recorded_checkpoint(database, station->build_id, &samples, &size);
-    machine_resume_build(station->machine, name, setup);
-    struct panel panel = station->machine->panel;
-    if (state && !checkpoint_restore(station->machine, state, size, &err)) {
-        log_line(LOG_WARNING, "%s: %s; its state will be made again from its samples",
-                 station->machine->name, err.text);
-        station->machine->panel = panel;
+    if (!state)
         machine_resume_build(station->machine, name, setup);
+    else if (!checkpoint_restore(station->machine, name, setup, state, size, &err)) {
+        log_line(LOG_WARNING, "%s: %s; its state will be made again from its samples",
+                 machine_name(station->machine), err.text);
         samples = 0;
     }
     free(state);
     return samples;
 }
 
-static bool recover_build(struct roster *roster, struct station *station, sqlite3 *database,
+static bool recover_build(struct fleet *fleet, struct station *station, sqlite3 *database,
                           const json_t *row, double host_s, struct error *err)
 {
     struct machine *machine = station->machine;
-    struct setup setup = {.model = model_of(roster, database, json_text_at(row, "model"), err)};
+    struct setup setup = {.model = model_of(fleet, database, json_text_at(row, "model"), err)};
     if (!setup.model || !job_parse(json_text_at(row, "job"), "its job", &setup.job, err) ||
         !model_check_job(setup.model, &setup.job, "its job", err))
         return false;
@@ -90,11 +89,9 @@ static bool recover_build(struct roster *roster, struct station *station, sqlite
     setup.path = recorded_path(database,
                                "SELECT toolpath FROM toolpaths JOIN builds ON id = build WHERE "
                                "machine = ?1 ORDER BY id DESC",
-                               machine->name);
+                               machine_name(machine));
     int64_t first = restore_checkpoint(station, database, &setup, json_text_at(row, "name"));
     path_release(&setup.path);
-    station->build_serial = machine->build_serial;
-    station->checkpoint_t_s = machine->now.latest.input[T_S];
     enum read_result result =
         playback_begin(&playback, database, row, first, err) ? READ_ONE : READ_FAILED;
     for (long count = 0; result == READ_ONE; count++) {
@@ -102,13 +99,12 @@ static bool recover_build(struct roster *roster, struct station *station, sqlite
             sd_notify(0, "EXTEND_TIMEOUT_USEC=120000000");
         result = playback_next(&playback, &entry, err);
         if (result == READ_ONE && !entry.is_setpoint &&
-            !machine_take_again(machine, &entry.telemetry, host_s, err))
+            !machine_take_again(machine, &entry.telemetry, err))
             result = READ_FAILED;
     }
     station->active_host_s = host_s - greater(unix_now_s() - json_number_at(row, "updated"), 0);
-    station->taped_samples = (uint64_t)playback.next_sample;
+    station->recorded_samples = (uint64_t)playback.next_sample;
     playback_release(&playback);
-    machine_note_recovery(machine, host_s);
     return result == READ_END;
 }
 
@@ -121,7 +117,7 @@ static json_t *rows_of(sqlite3 *database, const char *sql)
     return rows;
 }
 
-static void recover_builds(struct roster *roster, sqlite3 *database, double host_s)
+static void recover_builds(struct fleet *fleet, sqlite3 *database, double host_s)
 {
     json_t *builds = rows_of(
         database, "SELECT id, machine, name, model, job, updated, " LAST_TAPE_COLUMN " FROM builds "
@@ -131,18 +127,12 @@ static void recover_builds(struct roster *roster, sqlite3 *database, double host
     json_array_foreach (builds, index, row) {
         struct error err = {.text = "a later build has taken its place"};
         int64_t id = json_integer_value(json_object_get(row, "id"));
-        struct station *station = roster_include(roster, json_text_at(row, "machine"), host_s);
+        struct station *station = fleet_include(fleet, json_text_at(row, "machine"), host_s);
         bool ok = !station->build_id;
         if (ok) {
             station->build_id = id;
-            bool was_armed = station->machine->was_armed;
-            station->machine->was_armed = false;
             station->is_recovering = true;
-            ok = recover_build(roster, station, database, row, host_s, &err);
-            if (was_armed) /* its checkpoint may be from before that */
-                panel_clear(&station->machine->panel, ALARM_DISARMED);
-            station->is_recovering = false;
-            station->machine->was_armed = was_armed;
+            ok = recover_build(fleet, station, database, row, host_s, &err);
             if (!ok) {
                 station->build_id = 0;
                 machine_forget_build(station->machine);
@@ -150,11 +140,12 @@ static void recover_builds(struct roster *roster, sqlite3 *database, double host
         }
         if (ok) {
             station_note_settings(station);
-            log_line(LOG_INFO, "%s continues build %lld after %llu samples", station->machine->name,
-                     (long long)id, (unsigned long long)station->taped_samples);
+            log_line(LOG_INFO, "%s continues build %lld after %llu samples",
+                     machine_name(station->machine), (long long)id,
+                     (unsigned long long)station->recorded_samples);
         } else {
             log_line(LOG_ERR, "build %lld cannot continue: %s", (long long)id, err.text);
-            recorder_add(roster->facilities.recorder, (struct record){RECORD_FINISH, id});
+            recorder_add(fleet->resources.recorder, (struct record){RECORD_FINISH, id});
         }
     }
     json_decref(builds);
@@ -171,10 +162,10 @@ static sqlite3 *open_past(const char *folder)
     return database;
 }
 
-void recover_machines(struct roster *roster, double host_s)
+void recover_machines(struct fleet *fleet, double host_s)
 {
     struct error err;
-    sqlite3 *database = open_past(roster->config->daemon.state_dir);
+    sqlite3 *database = open_past(fleet->config->daemon.state_dir);
     if (!database)
         return;
     json_t *machines = rows_of(
@@ -183,13 +174,18 @@ void recover_machines(struct roster *roster, double host_s)
     size_t index = 0;
     const json_t *row = NULL;
     json_array_foreach (machines, index, row) {
-        struct station *station = roster_include(roster, json_text_at(row, "name"), host_s);
-        if (!recover_settings(roster, station, database, row, &err))
+        struct station *station = fleet_include(fleet, json_text_at(row, "name"), host_s);
+        if (!recover_settings(fleet, station, database, row, &err))
             log_line(LOG_WARNING, "%s has lost what was set for it: %s", json_text_at(row, "name"),
                      err.text);
-        station->was_armed = station->machine->was_armed = json_number_at(row, "armed") > 0;
+        station->was_armed = json_number_at(row, "armed") > 0;
     }
-    recover_builds(roster, database, host_s);
+    recover_builds(fleet, database, host_s);
+    for (size_t i = 0; i < fleet->count; i++) {
+        struct station *station = fleet->stations[i];
+        machine_note_restart(station->machine, station->was_armed, host_now_s());
+        station->is_recovering = false;
+    }
     json_decref(machines);
     sqlite3_close(database);
 }

@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-#include "daemon/recording/checkpoint.h"
-#include "daemon/steering.h"
-#include "proto/base/log.h"
-#include "proto/base/memory.h"
+#include "base/log.h"
+#include "base/memory.h"
 #include "proto/wire/packed_path.h"
 #include "proto/wire/sockets.h"
+#include "twin/machine/checkpoint.h"
 
 enum { LARGEST_TAPE_BYTES = 64 << 10 };
 
@@ -18,17 +17,19 @@ static void record_json(struct station *station, const char *kind, json_t *body)
 {
     char *text = json_dumps(body, JSON_COMPACT | JSON_REAL_PRECISION(16));
     if (text)
-        recorder_add(station->facilities->recorder,
+        recorder_add(station->resources->recorder,
                      (struct record){RECORD_EVENT, station->build_id,
-                                     .texts = {station->machine->name, kind, text}});
+                                     .texts = {machine_name(station->machine), kind, text}});
     free(text);
     json_decref(body);
 }
 
 static void record_timed(struct station *station, const char *kind, json_t *body)
 {
-    if (station->machine->now.has_prediction)
-        json_object_set_new(body, "t_s", json_real(station->machine->panel.t_s));
+    struct machine_status status;
+    machine_status(station->machine, 0, &status);
+    if (status.has_prediction)
+        json_object_set_new(body, "t_s", json_real(status.prediction.row.sample.input[T_S]));
     record_json(station, kind, body);
 }
 
@@ -40,7 +41,7 @@ void station_record_command(struct station *station, json_t *command)
 
 void station_note_settings(struct station *station)
 {
-    char *text = machine_settings_text(&station->machine->settings);
+    char *text = machine_settings_text(machine_settings(station->machine));
     if (station->build_id)
         record_timed(station, "settings", json_pack("{ss}", "text", text));
     free(text);
@@ -50,20 +51,20 @@ void station_record_settings(struct station *station)
 {
     const struct machine *machine = station->machine;
     char *text = json_dumps(station->assignments, JSON_COMPACT);
-    station->was_armed = machine->governor.is_armed;
-    recorder_add(station->facilities->recorder,
+    station->was_armed = machine_is_armed(machine);
+    recorder_add(station->resources->recorder,
                  (struct record){RECORD_MACHINE, .numbers = {station->was_armed},
-                                 .texts = {machine->name, text}});
+                                 .texts = {machine_name(machine), text}});
     free(text);
 }
 
 void station_record_load(struct station *station)
 {
     const struct machine *machine = station->machine;
-    const struct path *path = &machine->next_setup.path;
+    const struct path *path = &machine_next_setup(machine)->path;
     size_t size = packed_path_size(path);
-    recorder_add(station->facilities->recorder,
-                 (struct record){RECORD_LOAD, .texts = {machine->name, station->loaded_job},
+    recorder_add(station->resources->recorder,
+                 (struct record){RECORD_LOAD, .texts = {machine_name(machine), station->loaded_job},
                                  .bytes = size ? allocate_copy(path->points, size) : NULL,
                                  .size = size});
 }
@@ -73,12 +74,12 @@ static void send_tape(struct station *station)
     struct tape *tape = &station->tape;
     if (tape->size == 0)
         return;
-    uint64_t first = station->taped_samples;
-    station->taped_samples += (uint64_t)tape->sample_count;
-    recorder_add(station->facilities->recorder,
+    uint64_t first = station->recorded_samples;
+    station->recorded_samples += (uint64_t)tape->sample_count;
+    recorder_add(station->resources->recorder,
                  (struct record){RECORD_TAPE,
                                  station->build_id,
-                                 {(double)first, (double)station->taped_samples,
+                                 {(double)first, (double)station->recorded_samples,
                                   station->tape_first_t_s, station->tape_last_t_s},
                                  .bytes = allocate_copy(tape->bytes, tape->size),
                                  .size = tape->size});
@@ -88,7 +89,7 @@ static void send_tape(struct station *station)
 void station_flush(struct station *station)
 {
     send_tape(station);
-    if (station->was_armed != (station->machine->governor.is_armed || station->machine->was_armed))
+    if (station->was_armed != machine_owes_disarming(station->machine))
         station_record_settings(station);
 }
 
@@ -96,35 +97,38 @@ void station_finish_build(struct station *station)
 {
     send_tape(station);
     if (station->build_id)
-        recorder_add(station->facilities->recorder,
+        recorder_add(station->resources->recorder,
                      (struct record){RECORD_FINISH, station->build_id});
     station->build_id = 0;
 }
 
-static void begin_record(struct station *station)
+static void on_new_build(void *context)
 {
+    struct station *station = context;
+    if (station->is_recovering)
+        return;
     const struct machine *machine = station->machine;
-    const struct model *model = machine->setup.model;
-    struct facilities *facilities = station->facilities;
+    const struct model *model = machine_setup(machine)->model;
+    struct resources *resources = station->resources;
     station_finish_build(station);
-    station->build_id = recorder_new_build(facilities->recorder);
-    station->build_serial = machine->build_serial;
-    station->taped_samples = 0;
-    station->checkpoint_t_s = machine->now.latest.input[T_S];
-    if (strcmp(facilities->recorded_model, model->identity) != 0)
-        recorder_add(facilities->recorder,
+    station->build_id = recorder_new_build(resources->recorder);
+    station->recorded_samples = 0;
+    station->checkpoint_t_s = station->taking->sample.input[T_S];
+    if (strcmp(resources->recorded_model, model->identity) != 0)
+        recorder_add(resources->recorder,
                      (struct record){RECORD_MODEL, .texts = {model->identity},
                                      .bytes = allocate_copy(model->file, model->file_size),
                                      .size = model->file_size});
-    memcpy(facilities->recorded_model, model->identity, sizeof model->identity);
-    char *job = job_text(&machine->setup.job);
-    recorder_add(facilities->recorder,
+    memcpy(resources->recorded_model, model->identity, sizeof model->identity);
+    char *job = job_text(&machine_setup(machine)->job);
+    recorder_add(resources->recorder,
                  (struct record){RECORD_BUILD, station->build_id,
-                                 .texts = {machine->name, machine->build, model->identity, job}});
+                                 .texts = {machine_name(machine), machine_build(machine),
+                                           model->identity, job}});
     free(job);
     station_note_settings(station);
-    pin_begin_build(station->pin);
-    log_limited(&facilities->build_log, LOG_INFO, "%s began build %lld", machine->name,
+    web_machine_begin_build(station->web_machine);
+    log_limited(&resources->build_log, LOG_INFO, "%s began build %lld", machine_name(machine),
                 (long long)station->build_id);
 }
 
@@ -132,41 +136,33 @@ static void on_alert(struct station *station, const struct event *event)
 {
     static const int priorities[SEVERITY_COUNT] = {LOG_NOTICE, LOG_WARNING, LOG_ERR};
     const struct alert *alert = event->alert;
-    struct vec3 at = station->machine->panel.at;
+    struct vec3 at = machine_alarms(station->machine)->at;
     json_t *body = json_from_event(event);
     if (body && !isnan(at.x))
         json_object_update_new(body,
                                json_pack("{sf sf sf}", "x_mm", at.x, "y_mm", at.y, "z_mm", at.z));
     record_json(station, "alert", body);
-    const struct alarm *alarms = station->machine->panel.alarms;
+    const struct alarm *alarms = machine_alarms(station->machine)->all;
     station->has_unsaved_change |= strcmp(alert->name, alarms[ALARM_DISARMED].last.name) == 0 ||
                                    strcmp(alert->name, alarms[ALARM_DOUBTFUL].last.name) == 0;
     if (alert->state != ALERT_RAISED)
         return;
-    station->facilities->totals.alerts++;
-    pin_mark_alert(station->pin, alert, at);
-    log_limited(&station->facilities->alert_log, priorities[alert->severity], "%s: %s: %s",
+    station->resources->totals.alerts++;
+    web_machine_mark_alert(station->web_machine, alert, at);
+    log_limited(&station->resources->alert_log, priorities[alert->severity], "%s: %s: %s",
                 event->machine, alert->name, alert->text);
 }
 
 static void on_event(void *context, const struct event *event)
 {
     struct station *station = context;
-    struct totals *totals = &station->facilities->totals;
+    struct totals *totals = &station->resources->totals;
     if (station->is_recovering)
         return;
-    if (event->topic == TOPIC_TELEMETRY) {
-        station->has_entry = true;
-        station->entry.has_prediction = false;
-        if (station->build_serial != station->machine->build_serial)
-            begin_record(station);
-        return;
-    }
-    event_send(event, station->facilities->publish_socket);
+    event_send(event, station->resources->publish_socket);
     if (event->topic == TOPIC_PREDICTION) {
-        station->entry.has_prediction = true;
-        station->entry.prediction = *event->prediction;
-        pin_add_prediction(station->pin, event->prediction, station->machine->now.latest.reading);
+        web_machine_add_prediction(station->web_machine, event->prediction,
+                                   station->taking->sample.reading);
         totals->predictions++;
     } else if (event->topic == TOPIC_SETPOINT) {
         tape_write(&station->tape,
@@ -183,25 +179,24 @@ static void on_search(void *context, struct search *search)
     if (station->is_recovering)
         machine_abandon_search(station->machine, search);
     else
-        worker_submit(station->facilities->worker, search);
+        worker_submit(station->resources->worker, search);
 }
 
 struct station *station_create(const char *name, struct setup setup,
-                               const struct machine_settings *settings,
-                               struct facilities *facilities)
+                               const struct machine_settings *settings, struct resources *resources)
 {
     struct station *station = allocate(1, sizeof *station);
-    station->facilities = facilities;
+    station->resources = resources;
     station->assignments = json_object();
-    station->machine =
-        machine_create(name, setup, settings, (struct outlet){on_event, on_search, station});
-    station->pin = board_add(facilities->board);
+    station->machine = machine_create(name, setup, settings,
+                                      (struct outlet){on_event, on_search, station, on_new_build});
+    station->web_machine = web_state_add(resources->web_state);
     return station;
 }
 
 void station_destroy(struct station *station)
 {
-    board_remove(station->facilities->board, station->pin);
+    web_state_remove(station->resources->web_state, station->web_machine);
     machine_destroy(station->machine);
     json_decref(station->assignments);
     free(station->loaded_job);
@@ -212,20 +207,26 @@ void station_destroy(struct station *station)
 bool station_take(struct station *station, const struct telemetry *telemetry, double host_s,
                   struct error *err)
 {
-    station->has_entry = false;
-    if (!machine_take(station->machine, telemetry, host_s, err))
+    struct outcome_of_sample outcome;
+    station->taking = telemetry;
+    bool is_taken = machine_take(station->machine, telemetry, host_s, &outcome, err);
+    station->taking = NULL;
+    if (!is_taken)
         return false;
     station->active_host_s = host_s;
-    station->facilities->totals.late += !station->has_entry;
-    if (!station->has_entry)
+    station->resources->totals.late += outcome.is_late;
+    if (outcome.is_late)
         return true;
-    station->facilities->totals.samples++;
-    station->entry.telemetry = *telemetry;
-    station->entry.clock_offset_s = station->machine->now.clock_offset_s;
-    station->tape_last_t_s = station->machine->now.latest.input[T_S];
+    station->resources->totals.samples++;
+    struct tape_entry entry = {.telemetry = *telemetry,
+                               .clock_offset_s = outcome.clock_offset_s,
+                               .has_prediction = outcome.prediction != NULL};
+    if (outcome.prediction)
+        entry.prediction = *outcome.prediction;
+    station->tape_last_t_s = telemetry->sample.input[T_S] - outcome.clock_offset_s;
     if (station->tape.sample_count == 0)
         station->tape_first_t_s = station->tape_last_t_s;
-    tape_write(&station->tape, &station->entry);
+    tape_write(&station->tape, &entry);
     if (station->tape.size > LARGEST_TAPE_BYTES)
         send_tape(station);
     return true;
@@ -233,11 +234,11 @@ bool station_take(struct station *station, const struct telemetry *telemetry, do
 
 bool station_wants_checkpoint(const struct station *station, double host_s)
 {
-    double since_s = fabs(station->machine->now.latest.input[T_S] - station->checkpoint_t_s);
+    double since_s = fabs(station->tape_last_t_s - station->checkpoint_t_s);
     return station->build_id &&
            host_s - station->checkpoint_host_s > shortest_checkpoint_period_s &&
            (since_s > checkpoint_after_s || station->has_unsaved_change) &&
-           recorder_has_room_for_checkpoint(station->facilities->recorder);
+           recorder_has_room_for_checkpoint(station->resources->recorder);
 }
 
 void station_checkpoint(struct station *station, double host_s)
@@ -246,12 +247,12 @@ void station_checkpoint(struct station *station, double host_s)
         return;
     send_tape(station);
     struct archive state = checkpoint_save(station->machine);
-    recorder_add(station->facilities->recorder, (struct record){RECORD_CHECKPOINT,
-                                                                station->build_id,
-                                                                {(double)station->taped_samples},
-                                                                .bytes = state.bytes,
-                                                                .size = state.size});
-    station->checkpoint_t_s = station->machine->now.latest.input[T_S];
+    recorder_add(station->resources->recorder, (struct record){RECORD_CHECKPOINT,
+                                                               station->build_id,
+                                                               {(double)station->recorded_samples},
+                                                               .bytes = state.bytes,
+                                                               .size = state.size});
+    station->checkpoint_t_s = station->tape_last_t_s;
     station->checkpoint_host_s = host_s;
     station->has_unsaved_change = false;
 }

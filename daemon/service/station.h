@@ -1,20 +1,20 @@
 /* A machine in the daemon: what is done with its events, and what is kept of it on disk. */
 #pragma once
 
+#include "base/log.h"
 #include "daemon/recording/recorder.h"
 #include "daemon/recording/tape.h"
 #include "daemon/service/backlog.h"
-#include "daemon/service/view.h"
 #include "daemon/service/worker.h"
-#include "daemon/web/board.h"
-#include "proto/base/log.h"
+#include "daemon/web/status.h"
+#include "daemon/web/web_state.h"
 
 /* What all stations share. */
-struct facilities {
+struct resources {
     void *publish_socket;
     struct worker *worker;
     struct recorder *recorder;
-    struct board *board;
+    struct web_state *web_state;
     struct totals totals;
     char recorded_model[MODEL_IDENTITY_SIZE];
     struct log_limit alert_log, build_log;
@@ -22,19 +22,18 @@ struct facilities {
 
 struct station {
     struct machine *machine;
-    struct facilities *facilities;
-    struct pin *pin;
+    struct resources *resources;
+    struct web_machine *web_machine;
     json_t *assignments; /* from `meltwin ctl`: they apply over the configuration */
     char *loaded_job;    /* likewise; NULL if there is none */
     bool is_recovering;  /* its events are then neither published nor recorded */
 
     int64_t build_id; /* 0 before its first sample */
-    unsigned long build_serial;
     struct tape tape;
-    struct tape_entry entry;
-    bool has_entry, was_armed;
+    const struct telemetry *taking; /* the sample that the machine has in hand */
+    bool was_armed;
     double tape_first_t_s, tape_last_t_s;
-    uint64_t taped_samples;
+    uint64_t recorded_samples;
     double checkpoint_t_s, checkpoint_host_s, active_host_s;
     bool has_unsaved_change; /* that replaying its samples would not bring back */
 
@@ -46,7 +45,7 @@ struct station {
 
 struct station *station_create(const char *name, struct setup setup,
                                const struct machine_settings *settings,
-                               struct facilities *facilities);
+                               struct resources *resources);
 void station_destroy(struct station *station);
 
 bool station_take(struct station *station, const struct telemetry *telemetry, double host_s,

@@ -4,7 +4,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 struct worker {
     pthread_t thread;

@@ -2,7 +2,7 @@
  * search away at a time, which bounds the queue. */
 #pragma once
 
-#include "daemon/control/search.h"
+#include "twin/control/search.h"
 
 struct worker;
 

@@ -1,15 +1,15 @@
 #include "daemon/web/metrics.h"
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 static void introduce(FILE *file, const char *name, const char *type, const char *help)
 {
     fprintf(file, "# HELP meltwin_%s %s\n# TYPE meltwin_%s %s\n", name, help, name, type);
 }
 
-static void write_totals(FILE *file, const struct board_copy *board)
+static void write_totals(FILE *file, const struct web_state_copy *web_state)
 {
-    const struct totals *t = &board->totals;
+    const struct totals *t = &web_state->totals;
     const struct {
         const char *name, *type, *help;
         uint64_t value;
@@ -28,7 +28,7 @@ static void write_totals(FILE *file, const struct board_copy *board)
         {"unrecorded_total", "counter", "Records that the disk could not take.", t->unrecorded},
         {"recording", "gauge", "1 while recording works and the disk has room.", t->is_recording},
         {"database_bytes", "gauge", "The size of the recordings.", t->database_bytes},
-        {"machines", "gauge", "Machines that are known.", board->count},
+        {"machines", "gauge", "Machines that are known.", web_state->count},
     };
     for (int i = 0; i < COUNT_OF(metrics); i++) {
         introduce(file, metrics[i].name, metrics[i].type, metrics[i].help);
@@ -38,16 +38,18 @@ static void write_totals(FILE *file, const struct board_copy *board)
 
 enum { ARMED = OUTPUT_COUNT, STANDING_ALERTS, SILENT, ABSORPTIVITY, GAUGES };
 
-static double gauge_of(const struct view *view, int gauge)
+static double gauge_of(const struct machine_status *status, int gauge)
 {
     if (gauge < OUTPUT_COUNT)
-        return view->has_prediction && !view->is_stale ? view->prediction.row.output[gauge] : NAN;
-    const double others[] = {view->is_armed, view->alert_count, view->silent_s, view->absorptivity};
+        return status->has_prediction && !status->is_stale ? status->prediction.row.output[gauge]
+                                                           : NAN;
+    const double others[] = {status->is_armed, status->alert_count, status->silent_s,
+                             status->absorptivity};
     return others[gauge - OUTPUT_COUNT];
 }
 
 /* A machine's name has nothing in it that a label would have to escape. */
-static void write_machines(FILE *file, const struct board_copy *board)
+static void write_machines(FILE *file, const struct web_state_copy *web_state)
 {
     static const char *const others[][2] = {
         {"armed", "1 while controllers may act on its setpoints."},
@@ -60,20 +62,21 @@ static void write_machines(FILE *file, const struct board_copy *board)
         introduce(file, name, "gauge",
                   gauge < OUTPUT_COUNT ? "The latest prediction."
                                        : others[gauge - OUTPUT_COUNT][1]);
-        for (const struct view *view = board->views; view < board->views + board->count; view++)
-            if (isfinite(gauge_of(view, gauge)))
-                fprintf(file, "meltwin_%s{machine=\"%s\"} %.10g\n", name, view->name,
-                        gauge_of(view, gauge));
+        for (const struct machine_status *status = web_state->statuses;
+             status < web_state->statuses + web_state->count; status++)
+            if (isfinite(gauge_of(status, gauge)))
+                fprintf(file, "meltwin_%s{machine=\"%s\"} %.10g\n", name, status->name,
+                        gauge_of(status, gauge));
     }
 }
 
-char *metrics_text(const struct board_copy *board)
+char *metrics_text(const struct web_state_copy *web_state)
 {
     char *text = NULL;
     size_t size = 0;
     FILE *file = open_memstream(&text, &size);
-    write_totals(file, board);
-    write_machines(file, board);
+    write_totals(file, web_state);
+    write_machines(file, web_state);
     fclose(file);
     return text;
 }

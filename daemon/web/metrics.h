@@ -1,7 +1,7 @@
 /* Prometheus's text format. */
 #pragma once
 
-#include "daemon/web/board.h"
+#include "daemon/web/web_state.h"
 
 /* The caller frees it. */
-char *metrics_text(const struct board_copy *board);
+char *metrics_text(const struct web_state_copy *web_state);

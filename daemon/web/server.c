@@ -6,13 +6,13 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "daemon/config.h"
-#include "daemon/http_address.h"
+#include "base/clock.h"
+#include "base/embed.h"
+#include "base/memory.h"
+#include "daemon/config/config.h"
+#include "daemon/config/http_address.h"
 #include "daemon/web/metrics.h"
 #include "daemon/web/stream.h"
-#include "proto/base/clock.h"
-#include "proto/base/embed.h"
-#include "proto/base/memory.h"
 #include "proto/wire/sockets.h"
 
 /* Streams stay open, so they leave room for the health check and the metrics. */
@@ -43,7 +43,7 @@ static const struct asset {
 
 struct web_server {
     struct MHD_Daemon *daemon;
-    struct board *board;
+    struct web_state *web_state;
     struct overview *overview;
     char *hosts;
 };
@@ -71,10 +71,10 @@ static enum MHD_Result send_text(struct MHD_Connection *connection, unsigned sta
         MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY));
 }
 
-static enum MHD_Result send_health(struct MHD_Connection *connection, struct board *board,
+static enum MHD_Result send_health(struct MHD_Connection *connection, struct web_state *web_state,
                                    bool as_metrics)
 {
-    struct board_copy copy = board_copy(board);
+    struct web_state_copy copy = web_state_copy(web_state);
     bool is_serving = host_now_s() - copy.beat_host_s < stalled_after_s;
     char *text = as_metrics
                      ? metrics_text(&copy)
@@ -83,7 +83,7 @@ static enum MHD_Result send_health(struct MHD_Connection *connection, struct boa
         send_text(connection, as_metrics || is_serving ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE,
                   as_metrics ? "text/plain; version=0.0.4" : NULL, text);
     free(text);
-    free(copy.views);
+    free(copy.statuses);
     return result;
 }
 
@@ -111,7 +111,7 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
         return send_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED, NULL,
                          "The dashboard is read-only.\n");
     if (strcmp(url, "/metrics") == 0 || strcmp(url, "/healthz") == 0)
-        return send_health(connection, server->board, strcmp(url, "/metrics") == 0);
+        return send_health(connection, server->web_state, strcmp(url, "/metrics") == 0);
     if (strcmp(url, "/events") == 0) {
         struct stream *stream =
             stream_create(server->overview,
@@ -132,7 +132,7 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 }
 
 bool web_server_start(struct web_server **started, const char *address, const char *hosts,
-                      struct board *board, struct error *err)
+                      struct web_state *web_state, struct error *err)
 {
     if (strcmp(address, "off") == 0)
         return true;
@@ -146,7 +146,8 @@ bool web_server_start(struct web_server **started, const char *address, const ch
         return refuse(err, "http is \"%s\", which is not an address", address);
 
     struct web_server *server = *started = allocate(1, sizeof *server);
-    *server = (struct web_server){NULL, board, overview_create(board), allocate_text("%s", hosts)};
+    *server = (struct web_server){NULL, web_state, overview_create(web_state),
+                                  allocate_text("%s", hosts)};
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
                      (found->ai_family == AF_INET6 ? MHD_USE_IPv6 : 0);
     server->daemon =

@@ -1,7 +1,7 @@
 /* HTTP on loopback: the dashboard, /metrics and /healthz. It only reads. */
 #pragma once
 
-#include "daemon/web/board.h"
+#include "daemon/web/web_state.h"
 
 struct web_server;
 
@@ -9,5 +9,5 @@ struct web_server;
  * loopback's, that requests may use.
  */
 bool web_server_start(struct web_server **server, const char *address, const char *hosts,
-                      struct board *board, struct error *err);
+                      struct web_state *web_state, struct error *err);
 void web_server_stop(struct web_server *server);

@@ -4,15 +4,15 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/memory.h"
+#include "base/clock.h"
+#include "base/memory.h"
 
 static const double period_s = 0.25;
 
 enum { JSON_STYLE = JSON_COMPACT | JSON_REAL_PRECISION(14) };
 
 struct overview {
-    struct board *board;
+    struct web_state *web_state;
     pthread_mutex_t lock;
     char *text;
     double made_host_s;
@@ -28,10 +28,10 @@ struct stream {
     size_t size, sent;
 };
 
-struct overview *overview_create(struct board *board)
+struct overview *overview_create(struct web_state *web_state)
 {
     struct overview *overview = allocate(1, sizeof *overview);
-    overview->board = board;
+    overview->web_state = web_state;
     pthread_mutex_init(&overview->lock, NULL);
     return overview;
 }
@@ -42,9 +42,9 @@ void overview_destroy(struct overview *overview)
     free(overview);
 }
 
-static char *state_text(struct board *board)
+static char *state_text(struct web_state *web_state)
 {
-    struct board_copy copy = board_copy(board);
+    struct web_state_copy copy = web_state_copy(web_state);
     json_t *state = json_from_totals(&copy.totals);
     json_t *outputs = json_array();
     for (int i = 0; i < OUTPUT_COUNT; i++)
@@ -52,28 +52,28 @@ static char *state_text(struct board *board)
     json_object_set_new(state, "outputs", outputs);
     json_object_set_new(state, "age_s", json_real(host_now_s() - copy.beat_host_s));
     for (size_t i = 0; i < copy.count; i++)
-        json_object_set_new(json_object_get(state, "machines"), copy.views[i].name,
-                            json_from_view(&copy.views[i]));
+        json_object_set_new(json_object_get(state, "machines"), copy.statuses[i].name,
+                            json_from_status(&copy.statuses[i]));
     char *text = json_dumps(state, JSON_STYLE);
     json_decref(state);
-    free(copy.views);
+    free(copy.statuses);
     return text;
 }
 
 static void next_event(struct stream *stream)
 {
     struct overview *overview = stream->overview;
-    json_t *news =
-        *stream->machine && board_copy_trace(overview->board, stream->machine, &stream->trace)
-            ? json_from_trace(&stream->trace, &stream->cursor)
-            : json_null();
+    json_t *news = *stream->machine && web_state_copy_trace(overview->web_state, stream->machine,
+                                                            &stream->trace)
+                       ? json_from_trace(&stream->trace, &stream->cursor)
+                       : json_null();
     char *trace = json_dumps(news, JSON_STYLE | JSON_ENCODE_ANY);
     free(stream->event);
 
     pthread_mutex_lock(&overview->lock);
     if (!overview->text || host_now_s() - overview->made_host_s > 0.8 * period_s) {
         free(overview->text);
-        overview->text = state_text(overview->board);
+        overview->text = state_text(overview->web_state);
         overview->made_host_s = host_now_s();
     }
     stream->event =

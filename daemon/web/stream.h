@@ -3,12 +3,12 @@
 
 #include <sys/types.h>
 
-#include "daemon/web/board.h"
+#include "daemon/web/web_state.h"
 
 /* The state of all machines, made at most once a period however many dashboards are open. */
 struct overview;
 
-struct overview *overview_create(struct board *board);
+struct overview *overview_create(struct web_state *web_state);
 void overview_destroy(struct overview *overview);
 
 struct stream;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/text.h"
+#include "base/text.h"
 #include "proto/wire/json_body.h"
 
 static const double moment_period_s = 0.1, first_spacing_mm = 0.4;

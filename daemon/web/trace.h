@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "proto/wire/messages.h"
+#include "proto/events.h"
 
 enum { RECENT_POINTS = 600, PATH_POINTS = 2000, MOST_MARKS = 50 };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 #include "proto/files/disk.h"
 
 enum { LARGEST_FILE_BYTES = 512 << 20 };

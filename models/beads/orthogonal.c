@@ -1,6 +1,6 @@
 #include "models/beads/orthogonal.h"
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 /* Arithmetic on `size` symbols, which are the digits, in `base`, of polynomials. x^degree is
  * `wrap`. */

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 enum { TERMS = 4, NODE_FLOATS = 3, NAME_SIZE = 48 };
 

@@ -6,8 +6,8 @@
  * where x is the settings, or their logarithms, scaled; and the output is f, or exp(f). */
 #pragma once
 
+#include "base/vec3.h"
 #include "models/kernels/kernels.h"
-#include "proto/base/vec3.h"
 #include "proto/files/safetensors.h"
 
 enum { MOST_BEAD_SETTINGS = 16 };

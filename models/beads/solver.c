@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+#include "base/random.h"
 #include "models/search/nsga2.h"
-#include "proto/base/memory.h"
-#include "proto/base/random.h"
 
 /* The paper's. */
 enum { POPULATION = 100, GENERATIONS = 200 };

@@ -1,6 +1,6 @@
 #include "models/beads/wire_model.h"
 
-#include "proto/base/text.h"
+#include "base/text.h"
 
 static bool bind(const char names[][PLAIN_NAME_SIZE], int count, struct binding *binding,
                  struct error *err)
@@ -30,13 +30,12 @@ bool wire_model_init(struct wire_model *wire, struct bead_model *beads, struct e
                 model->setting_names[i]);
     }
     /* In a table of beads, a plain width is the bead's. */
-    int bead_width = FIRST_OUTPUT_SIGNAL + BEAD_WIDTH_MM;
-    int signals[] = {FIRST_OUTPUT_SIGNAL + BEAD_HEIGHT_MM,
-                     results.place[bead_width] >= 0 ? bead_width : FIRST_OUTPUT_SIGNAL + WIDTH_MM};
     for (int i = 0; i < OUTPUT_COUNT; i++) {
-        wire->outputs[i] = i < POOL_OUTPUTS ? -1 : results.place[signals[i - POOL_OUTPUTS]];
-        wire->output_units[i] =
-            i < POOL_OUTPUTS ? (struct unit){0} : results.unit[signals[i - POOL_OUTPUTS]];
+        int signal = FIRST_OUTPUT_SIGNAL + i;
+        if (i == BEAD_WIDTH_MM && results.place[signal] < 0)
+            signal = FIRST_OUTPUT_SIGNAL + WIDTH_MM;
+        wire->outputs[i] = output_is(i, KIND_BEAD_SIZE) ? results.place[signal] : -1;
+        wire->output_units[i] = results.unit[signal];
     }
     return wire->outputs[BEAD_HEIGHT_MM] >= 0 || wire->outputs[BEAD_WIDTH_MM] >= 0 ||
            refuse(err, "it predicts neither height_mm nor width_mm");

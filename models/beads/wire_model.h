@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/beads/bead_model.h"
-#include "proto/mapping.h"
+#include "proto/files/mapping.h"
 
 struct wire_model {
     struct bead_model *beads;

@@ -1,8 +1,8 @@
 #include "models/heat/field_state.h"
 
+#include "base/memory.h"
+#include "base/text.h"
 #include "models/heat/laws.h"
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
 
 static const double default_thickness_mm = 6.35;
 static const double plate_reach_mm = FIELD_REACH_MM + 200, coarsest_mm = 100;
@@ -53,13 +53,14 @@ static double longest_step_s(const struct field *field)
     return lesser(1.001 * TICK_S, 0.4 * crossing_s);
 }
 
-struct field *field_create(const struct job *job, struct resolution resolution, struct crew *crew)
+struct field *field_create(const struct job *job, struct resolution resolution,
+                           struct thread_pool *thread_pool)
 {
     struct field *field = allocate(1, sizeof *field);
     double element_mm = resolution.element_mm;
     field->job = *job;
     field->resolution = resolution;
-    field->stepper = (struct stepper){kernels_best(), laws_of(job), crew};
+    field->stepper = (struct stepper){kernels_best(), laws_of(job), thread_pool};
     float melt_potential =
         curve_at(&field->stepper.laws.potential, (float)enthalpy_at(job, job->material.melt_c));
     if (!isnan(job->substrate.preheat_c))
@@ -76,8 +77,8 @@ struct field *field_create(const struct job *job, struct resolution resolution, 
     pool_finder_init(&field->finder, melt_potential,
                      job->deposit.layer_mm > 0 ? job->deposit.width_mm / 2 / element_mm : 0);
     solid_init(&field->solid, (int)(plate_reach_mm / element_mm));
-    if (resolution.keeps_relief)
-        relief_init(&field->relief, &field->solid);
+    if (resolution.keeps_height_map)
+        height_map_init(&field->height_map, &field->solid);
     nest_init(&field->nest, element_mm, levels, resolution.margin_cells, resolution.lead_cells,
               field->first_enthalpy);
     return field;
@@ -90,7 +91,7 @@ void field_destroy(struct field *field)
     source_release(&field->source);
     pool_finder_release(&field->finder);
     solid_release(&field->solid);
-    relief_release(&field->relief);
+    height_map_release(&field->height_map);
     nest_release(&field->nest);
     free(field);
 }
@@ -99,7 +100,7 @@ void field_copy(struct field *to, const struct field *from)
 {
     to->now = from->now;
     solid_copy(&to->solid, &from->solid);
-    relief_copy(&to->relief, &from->relief);
+    height_map_copy(&to->height_map, &from->height_map);
     nest_copy(&to->nest, &from->nest);
 }
 
@@ -228,8 +229,8 @@ static void lay_bead(struct field *field, struct vec3 from, struct vec3 to)
         return;
     if (!box_is_empty(changed))
         nest_remeasure(&field->nest, &field->solid, changed);
-    if (field->resolution.keeps_relief)
-        relief_lay(&field->relief, &field->solid, to, width / 2);
+    if (field->resolution.keeps_height_map)
+        height_map_lay(&field->height_map, &field->solid, to, width / 2);
 }
 
 static void heat(struct field *field, struct vec3 from, struct vec3 to, double power_w,

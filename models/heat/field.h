@@ -2,9 +2,9 @@
  * memory of the part. docs/simulation.md describes the method. */
 #pragma once
 
+#include "base/thread_pool.h"
 #include "models/heat/bulk.h"
-#include "models/heat/relief.h"
-#include "proto/base/crew.h"
+#include "models/heat/height_map.h"
 #include "proto/files/job.h"
 #include "proto/sample.h"
 
@@ -18,7 +18,7 @@ struct resolution {
     double fine_radius_mm; /* kept fine around the beam, besides the source and the pool */
     int margin_cells;      /* of each coarser level around the one inside it */
     int lead_cells;        /* that a level moves ahead of the beam by */
-    bool adaptive, keeps_relief;
+    bool adaptive, keeps_height_map;
 };
 
 struct energy {
@@ -50,8 +50,9 @@ struct field_cell {
 
 bool field_can_solve(const struct job *job, struct resolution resolution, struct error *err);
 
-/* The mesh is placed by the first lit stroke. The crew may be NULL. */
-struct field *field_create(const struct job *job, struct resolution resolution, struct crew *crew);
+/* The mesh is placed by the first lit stroke. The thread pool may be NULL. */
+struct field *field_create(const struct job *job, struct resolution resolution,
+                           struct thread_pool *thread_pool);
 void field_destroy(struct field *field);
 
 /* Both must have been created with the same job and resolution. */
@@ -93,12 +94,12 @@ struct pool_floor field_pool_floor(const struct field *field);
 /* In elements. */
 struct bulk field_pool_bulk(const struct field *field);
 
-/* For a field that keeps a relief. */
-void field_lack(const struct field *field, struct lack strips[LACK_STRIPS]);
+/* For a field that keeps a height map. */
+void field_deficit(const struct field *field, struct deficit strips[DEFICIT_STRIPS]);
 
 /* The width that rounding took from the substrate's edges, each fading out over `reach_mm` from the
  * beam. */
-double field_plate_lack_mm(const struct field *field, double reach_mm);
+double field_plate_deficit_mm(const struct field *field, double reach_mm);
 
 /* The angle between the last `length_mm` of the lit path and the stretch before that. */
 double field_bend_rad(const struct field *field, double length_mm);

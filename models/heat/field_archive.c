@@ -1,8 +1,8 @@
 /* A field's state, for checkpoints. What can be derived exactly is left out. */
 #include <string.h>
 
+#include "base/memory.h"
 #include "models/heat/field_state.h"
-#include "proto/base/memory.h"
 
 static void archive_box(struct archive *archive, struct box *box, int furthest)
 {
@@ -52,15 +52,15 @@ static void archive_solid(struct archive *archive, struct solid *solid)
     }
 }
 
-static void archive_relief(struct archive *archive, struct relief *relief,
-                           const struct solid *solid)
+static void archive_height_map(struct archive *archive, struct height_map *height_map,
+                               const struct solid *solid)
 {
     int highest = 2 * solid_world(solid).high[AXIS_Z];
-    relief_extend(relief, solid);
-    archive_bytes(archive, relief->tiles, relief->tile_count * sizeof *relief->tiles);
-    for (size_t i = 0; archive->is_restoring && i < relief->tile_count; i++)
-        for (int c = 0; c < COUNT_OF(relief->tiles->columns); c++) {
-            int top = relief->tiles[i].columns[c].top;
+    height_map_extend(height_map, solid);
+    archive_bytes(archive, height_map->tiles, height_map->tile_count * sizeof *height_map->tiles);
+    for (size_t i = 0; archive->is_restoring && i < height_map->tile_count; i++)
+        for (int c = 0; c < COUNT_OF(height_map->tiles->columns); c++) {
+            int top = height_map->tiles[i].columns[c].top;
             archive_require(archive, top >= 0 && top <= highest);
         }
 }
@@ -125,8 +125,8 @@ void field_archive(struct field *field, struct archive *archive)
     archive_vec3(archive, &now->pool.floor);
     archive_box(archive, &now->pool.cells, reach);
     archive_solid(archive, &field->solid);
-    if (field->resolution.keeps_relief)
-        archive_relief(archive, &field->relief, &field->solid);
+    if (field->resolution.keeps_height_map)
+        archive_height_map(archive, &field->height_map, &field->solid);
     archive_nest(archive, &field->nest, reach);
     archive_require(
         archive,

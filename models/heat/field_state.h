@@ -18,7 +18,7 @@ struct field {
     struct pool_finder finder;
 
     struct solid solid;
-    struct relief relief;
+    struct height_map height_map;
     struct nest nest;
     struct field_progress {
         struct vec3 anchor_mm; /* the first lit place, on the substrate's top: a node of the mesh */

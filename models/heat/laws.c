@@ -1,6 +1,6 @@
 #include "models/heat/laws.h"
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 static const double stefan_boltzmann_w_m2k4 = 5.67e-8;
 static const double coldest_c = -50, hottest_c = 6100, sample_step_c = 10;

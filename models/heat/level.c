@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 /* Enough for the levels of a twin, which then allocates nothing as it follows the beam. */
 enum { FIRST_BLOCK_BYTES = 2 << 20 };

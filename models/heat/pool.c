@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 enum { FIRST_STACKS = 8192 };
 

@@ -1,8 +1,8 @@
 /* Reading a field: its outputs, the heat and metal near the beam, its energy and its cells. */
 #include "models/heat/field_state.h"
 
+#include "base/text.h"
 #include "models/heat/laws.h"
-#include "proto/base/text.h"
 
 static float temp_of(const struct field *field, float enthalpy)
 {
@@ -20,6 +20,8 @@ void field_outputs(const struct field *field, double output[POOL_OUTPUTS])
     double hottest = field_has_begun(field) ? pool->peak_enthalpy : field->first_enthalpy;
     for (int rank = field->nest.finest; rank < field->nest.count; rank++)
         hottest = greater(hottest, field->nest.levels[rank].hottest_enthalpy);
+    for (int i = 0; i < POOL_OUTPUTS; i++)
+        output[i] = NAN;
     output[PEAK_TEMP_C] = temp_of(field, (float)hottest);
     output[LENGTH_MM] = pool->length * field->resolution.element_mm;
     output[WIDTH_MM] = pool->width * field->resolution.element_mm;
@@ -58,13 +60,13 @@ struct beam_pose field_beam_pose(const struct field *field)
     };
 }
 
-void field_lack(const struct field *field, struct lack strips[LACK_STRIPS])
+void field_deficit(const struct field *field, struct deficit strips[DEFICIT_STRIPS])
 {
     double radius = field->job.deposit.width_mm / 2 / field->resolution.element_mm;
-    relief_lack(&field->relief, &field->solid, &field->now.trail, radius, strips);
+    height_map_deficit(&field->height_map, &field->solid, &field->now.trail, radius, strips);
 }
 
-double field_plate_lack_mm(const struct field *field, double reach_mm)
+double field_plate_deficit_mm(const struct field *field, double reach_mm)
 {
     double element_mm = field->resolution.element_mm;
     struct vec3 origin_mm = field_origin_mm(field);
@@ -73,17 +75,17 @@ double field_plate_lack_mm(const struct field *field, double reach_mm)
     const double beam[] = {beam_mm.x, beam_mm.y};
     const struct range edges[] = {field->job.substrate.x_mm, field->job.substrate.y_mm};
     double height_mm = beam_mm.z - anchor_cells.z * element_mm;
-    double lack_mm = 0;
+    double deficit_mm = 0;
     for (int axis = AXIS_X; axis <= AXIS_Y; axis++)
         for (int side = 0; side < 2; side++) {
             double edge = (side ? edges[axis].high : edges[axis].low) - origin[axis];
             int column = (side ? field->solid.plate.high : field->solid.plate.low)[axis];
             double weight = 1 - (square(edge - beam[axis]) + square(height_mm)) / square(reach_mm);
             if (weight > 0)
-                lack_mm += square(weight) * (side ? 1 : -1) *
-                           round_to_decimals(edge - column * element_mm / COLUMNS_PER_CELL, 6);
+                deficit_mm += square(weight) * (side ? 1 : -1) *
+                              round_to_decimals(edge - column * element_mm / COLUMNS_PER_CELL, 6);
         }
-    return lack_mm;
+    return deficit_mm;
 }
 
 double field_bend_rad(const struct field *field, double length_mm)

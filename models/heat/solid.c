@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 /* Room from the start for a footprint of 360 cells square. Pages count only once they are used. */
 enum { FIRST_TILES = 2048 };

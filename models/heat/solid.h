@@ -6,8 +6,8 @@
 
 #include <stdint.h>
 
+#include "base/vec3.h"
 #include "models/heat/box.h"
-#include "proto/base/vec3.h"
 
 /* A face of the part can pass through the middle of a cell, where a finite element has its node. */
 enum { COLUMNS_PER_CELL = 2, STEPS_PER_CELL = 32 };

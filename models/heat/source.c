@@ -1,6 +1,6 @@
 #include "models/heat/source.h"
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 /* In semi-axes. Less than a thousandth of the power lies further out. */
 static const double cut_off = 1.55;

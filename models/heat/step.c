@@ -47,7 +47,7 @@ void step_finish(const struct stepper *stepper, struct level *level, struct leve
     struct heat_mesh *mesh = &level->mesh;
     double limit_s = step_limit_s(stepper, level, heated ? INFINITY : level->hottest_enthalpy);
     long steps = (long)(duration_s / limit_s) + 1;
-    int threads = int_min(crew_size(stepper->crew), MOST_THREADS);
+    int threads = int_min(thread_pool_size(stepper->thread_pool), MOST_THREADS);
     struct sweep sweep = {
         .stepper = stepper,
         .mesh = mesh,
@@ -55,7 +55,7 @@ void step_finish(const struct stepper *stepper, struct level *level, struct leve
         .parts = int_max(1, int_min(threads, mesh->group_count / GROUPS_PER_THREAD)),
     };
     for (long step = 0; step < steps; step++) {
-        crew_run(stepper->crew, sweep.parts, sweep_part, &sweep);
+        thread_pool_run(stepper->thread_pool, sweep.parts, sweep_part, &sweep);
         float *used = mesh->potential;
         mesh->potential = mesh->next_potential;
         mesh->next_potential = used;

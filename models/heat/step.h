@@ -1,13 +1,13 @@
 /* Time stepping of one level: begin, add the beam's power if it has any, finish. */
 #pragma once
 
+#include "base/thread_pool.h"
 #include "models/heat/level.h"
-#include "proto/base/crew.h"
 
 struct stepper {
     const struct kernels *kernels;
     struct heat_laws laws;
-    struct crew *crew; /* may be NULL */
+    struct thread_pool *thread_pool; /* may be NULL */
 };
 
 /* The longest stable step, with metal at up to this enthalpy. */

@@ -2,7 +2,7 @@
  * is measured: along the path and across it. */
 #pragma once
 
-#include "proto/base/archive.h"
+#include "base/archive.h"
 
 enum { TRAIL_POINTS = 48 };
 

@@ -1,8 +1,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "models/kernels/kernels.h"
-#include "proto/base/memory.h"
 
 float *allocate_floats(size_t count)
 {

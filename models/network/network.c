@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 struct packed_cell {
     struct packed_matrix from_input, from_hidden;

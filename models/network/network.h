@@ -1,9 +1,9 @@
 /* A network laid out for serving. It never changes, so any number of states can share it. */
 #pragma once
 
+#include "base/archive.h"
 #include "models/kernels/kernels.h"
 #include "models/network/weights.h"
-#include "proto/base/archive.h"
 
 struct network;
 

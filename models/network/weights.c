@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
+#include "base/memory.h"
+#include "base/random.h"
 #include "models/kernels/kernels.h"
-#include "proto/base/memory.h"
-#include "proto/base/random.h"
 
 const char *const network_kind_names[] = {"gru", "lstm", "bilstm", NULL};
 

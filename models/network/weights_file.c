@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "proto/base/text.h"
+#include "base/text.h"
 
 static bool read_serving(const struct safetensors *file, struct network_shape *shape,
                          struct error *err)

@@ -1,8 +1,7 @@
 #include "models/search/nsga2.h"
 
-#include "models/search/ranking.h"
-#include "proto/base/memory.h"
-#include "proto/base/random.h"
+#include "base/memory.h"
+#include "base/random.h"
 
 static const double crossover_chance = 0.9;
 

@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-#include "proto/base/vec3.h"
+#include "base/vec3.h"
+#include "models/search/ranking.h"
 
 /* Sets the objectives, and returns how far the constraints are broken: 0 if they hold. */
 typedef double evaluate_function(void *context, const double *variables, double *objectives);
@@ -20,13 +21,6 @@ struct search_budget {
     uint64_t seed;
     const double *warm_start; /* members to begin with, brought inside the bounds */
     int warm_count;
-};
-
-struct member {
-    double *variables, *objectives;
-    double violation; /* infinite if any objective is NAN */
-    int rank;         /* 0 is the best front */
-    double crowding;
 };
 
 /* Ordered by rank. */

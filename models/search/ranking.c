@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
+#include "base/vec3.h"
 
 enum { NOBODY = -1 };
 

@@ -1,7 +1,12 @@
 /* NSGA-II's survival: fronts by constrained domination, then crowding distance within the last. */
 #pragma once
 
-#include "models/search/nsga2.h"
+struct member {
+    double *variables, *objectives;
+    double violation; /* infinite if any objective is NAN */
+    int rank;         /* 0 is the best front */
+    double crowding;
+};
 
 struct ranking;
 

@@ -2,56 +2,15 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
+#define AS_NAME(id, name, ...) name,
+#define AS_FIELD_NAME(id, name, ...) "field_" name,
+
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): the prefix is meant to join the name
 static const char *const plain_names[FEATURE_PROBES] = {
-    "t_s",
-    "x_mm",
-    "y_mm",
-    "z_mm",
-    "power_w",
-    "speed_mm_s",
-    "lit_s",
-    "dark_s",
-    "layer_mm",
-    "bead_mm",
-    "convection_w_m2k",
-    "field_peak_temp_c",
-    "field_length_mm",
-    "field_width_mm",
-    "field_depth_mm",
-    "met_share",
-    "off_node",
-    "node_above",
-    "pool_ahead_mm",
-    "pool_aside_mm",
-    "near_bend_rad",
-    "far_bend_rad",
-    "floor_sine",
-    "floor_cosine",
-    "floor_away_mm",
-    "over_floor_c",
-    "under_floor_c",
-    "bulk_size",
-    "bulk_superheat",
-    "bulk_ahead",
-    "bulk_below",
-    "bulk_along_spread",
-    "bulk_across_spread",
-    "bulk_down_spread",
-    "bulk_tilt",
-    "near_plate_lack_mm",
-    "far_plate_lack_mm",
-    "lack_ahead",
-    "lack_ahead_skew",
-    "lack_ahead_spread",
-    "lack_nose",
-    "lack_nose_skew",
-    "lack_nose_spread",
-    "lack_behind",
-    "lack_behind_skew",
-    "lack_behind_spread",
-};
+    MOTION_FEATURE_TABLE(AS_NAME) POOL_OUTPUT_TABLE(AS_FIELD_NAME) FIELD_FEATURE_TABLE(AS_NAME)};
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 enum reading { TEMP, SOLID, DROP };
 enum pairing { ON_PATH, BOTH_SIDES, DIFFERENCE };
@@ -129,7 +88,7 @@ struct resolution feature_resolution(const struct job *job)
                                .margin_cells = 3,
                                .lead_cells = 4,
                                .adaptive = true,
-                               .keeps_relief = true};
+                               .keeps_height_map = true};
 }
 
 /* Left, then right. Features of one place are next to each other, and share its readings. */
@@ -198,11 +157,11 @@ static void read_bulk(const struct field *field, float features[FEATURE_COUNT])
     features[FEATURE_BULK_TILT] = (float)bulk.tilt;
 }
 
-static void read_lack(const struct field *field, float open_side, float *feature)
+static void read_deficit(const struct field *field, float open_side, float *feature)
 {
-    struct lack strips[LACK_STRIPS];
-    field_lack(field, strips);
-    for (const struct lack *strip = strips; strip < strips + LACK_STRIPS; strip++) {
+    struct deficit strips[DEFICIT_STRIPS];
+    field_deficit(field, strips);
+    for (const struct deficit *strip = strips; strip < strips + DEFICIT_STRIPS; strip++) {
         *feature++ = strip->amount;
         *feature++ = strip->skew * open_side;
         *feature++ = strip->spread;
@@ -216,7 +175,7 @@ void features_probe(const struct field *field, const struct job *job, float feat
     float open_side = read_probes(field, half_width_mm, features + FEATURE_PROBES);
     read_floor(field, features);
     read_bulk(field, features);
-    read_lack(field, open_side, features + FEATURE_LACK);
+    read_deficit(field, open_side, features + FEATURE_AHEAD_DEFICIT);
 
     struct beam_pose pose = field_beam_pose(field);
     features[FEATURE_MET_SHARE] = (float)pose.met_share;
@@ -224,10 +183,10 @@ void features_probe(const struct field *field, const struct job *job, float feat
     features[FEATURE_NODE_ABOVE] = (float)pose.node_above;
     features[FEATURE_POOL_AHEAD_MM] = (float)pose.pool_ahead_mm;
     features[FEATURE_POOL_ASIDE_MM] = (float)pose.pool_left_mm * open_side;
-    features[FEATURE_NEAR_PLATE_LACK_MM] =
-        (float)field_plate_lack_mm(field, near_edge * half_width_mm);
-    features[FEATURE_FAR_PLATE_LACK_MM] =
-        (float)field_plate_lack_mm(field, far_edge * half_width_mm);
+    features[FEATURE_NEAR_PLATE_DEFICIT_MM] =
+        (float)field_plate_deficit_mm(field, near_edge * half_width_mm);
+    features[FEATURE_FAR_PLATE_DEFICIT_MM] =
+        (float)field_plate_deficit_mm(field, far_edge * half_width_mm);
     features[FEATURE_NEAR_BEND_RAD] = (float)field_bend_rad(field, near_bend * half_width_mm);
     features[FEATURE_FAR_BEND_RAD] = (float)field_bend_rad(field, far_bend * half_width_mm);
 }

@@ -1,6 +1,6 @@
 #include "models/surrogate/model.h"
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 void model_prepare(struct model *model, enum precision precision)
 {
@@ -25,11 +25,53 @@ void model_destroy(struct model *model)
     free(model);
 }
 
+static bool network_predicts(const struct model *model, enum output output)
+{
+    for (int i = 0; i < model->output_count; i++)
+        if (model->outputs[i] == (int)output)
+            return true;
+    return false;
+}
+
+static struct range network_range(const struct model *model, enum input setting)
+{
+    int feature = feature_named(input_quantities[setting].name);
+    for (int i = 0; i < model->input_count; i++)
+        if (model->inputs[i] == feature)
+            return (struct range){model->input_low[i], model->input_high[i]};
+    return (struct range){-INFINITY, INFINITY};
+}
+
+static bool beads_predict(const struct model *model, enum output output)
+{
+    return model->wire.outputs[output] >= 0;
+}
+
+static struct range beads_range(const struct model *model, enum input setting)
+{
+    return wire_model_range(&model->wire, setting);
+}
+
+static const struct {
+    bool is_measured, is_for_one_process;
+    const struct run_layout *layout;
+    bool (*predicts)(const struct model *model, enum output output);
+    struct range (*setting_range)(const struct model *model, enum input setting);
+} kinds[MODEL_KINDS] = {
+    [MODEL_NETWORK] = {false, true, &pool_layout, network_predicts, network_range},
+    [MODEL_BEADS] = {true, false, &bead_layout, beads_predict, beads_range},
+};
+
 struct run_layout model_layout(const struct model *model)
 {
-    struct run_layout layout = model->wire.beads ? bead_layout : pool_layout;
+    struct run_layout layout = *kinds[model->kind].layout;
     layout.has_intervals = true;
     return layout;
+}
+
+bool model_is_measured(const struct model *model)
+{
+    return kinds[model->kind].is_measured;
 }
 
 bool model_uses_field(const struct model *model)
@@ -52,7 +94,7 @@ bool model_check_job(const struct model *model, const struct job *job, const cha
                      struct error *err)
 {
     struct error why;
-    if (!model->wire.beads && !job_check_process(job, &model->job, &why))
+    if (kinds[model->kind].is_for_one_process && !job_check_process(job, &model->job, &why))
         return refuse(err,
                       "%s is not for this model: %s. (A job that names no alloy is of Ti-6Al-4V.) "
                       "Correct the job, or train a model for it and pass that as --model: "
@@ -63,23 +105,12 @@ bool model_check_job(const struct model *model, const struct job *job, const cha
 
 bool model_predicts(const struct model *model, enum output output)
 {
-    if (model->wire.beads)
-        return model->wire.outputs[output] >= 0;
-    for (int i = 0; i < model->output_count; i++)
-        if (model->outputs[i] == (int)output)
-            return true;
-    return false;
+    return kinds[model->kind].predicts(model, output);
 }
 
 struct range model_setting_range(const struct model *model, enum input setting)
 {
-    if (model->wire.beads)
-        return wire_model_range(&model->wire, setting);
-    int feature = feature_named(input_quantities[setting].name);
-    for (int i = 0; i < model->input_count; i++)
-        if (model->inputs[i] == feature)
-            return (struct range){model->input_low[i], model->input_high[i]};
-    return (struct range){-INFINITY, INFINITY};
+    return kinds[model->kind].setting_range(model, setting);
 }
 
 void model_scale_inputs(const struct model *model, const float features[FEATURE_COUNT],

@@ -1,4 +1,4 @@
-/* A network with all that is needed to serve it: its inputs, scaling, training range and job. */
+/* A network or a bead model, with all that is needed to serve it. */
 #pragma once
 
 #include "models/beads/wire_model.h"
@@ -11,13 +11,17 @@
 
 enum { MODEL_IDENTITY_SIZE = 17 };
 
+enum model_kind { MODEL_NETWORK, MODEL_BEADS, MODEL_KINDS };
+
 struct model {
+    enum model_kind kind;
+
     /* Set for one that was loaded: its file, and a hash of that. */
     void *file;
     size_t file_size;
     char identity[MODEL_IDENTITY_SIZE];
 
-    struct wire_model wire; /* if it has beads, it stands in place of the network and all below */
+    struct wire_model wire; /* of a bead model, in place of all below but the job */
 
     struct job job; /* the material and beam that it was trained for */
     int input_count, output_count;
@@ -50,6 +54,9 @@ void model_prepare(struct model *model, enum precision precision);
 
 /* The columns of its predictions. */
 struct run_layout model_layout(const struct model *model);
+
+/* Whether it was fitted to measurements of a real machine. */
+bool model_is_measured(const struct model *model);
 
 bool model_uses_field(const struct model *model);
 

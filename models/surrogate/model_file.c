@@ -1,11 +1,11 @@
 /* Models as safetensors files. docs/formats.md describes what they hold. */
 #include <string.h>
 
+#include "base/embed.h"
+#include "base/memory.h"
+#include "base/text.h"
 #include "models/network/weights_file.h"
 #include "models/surrogate/model.h"
-#include "proto/base/embed.h"
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
 #include "proto/files/disk.h"
 
 static const char format_name[] = "meltwin-network", format_version[] = "1";
@@ -104,17 +104,29 @@ static bool check_nothing_is_left(const struct safetensors *file, const struct m
     return true;
 }
 
+/* A file that does not say is from before there was a second. */
+static bool check_features(const struct safetensors *file, struct error *err)
+{
+    const char *version = safetensors_text(file, "features");
+    return !version || strcmp(version, FEATURES_VERSION) == 0 ||
+           refuse(err,
+                  "it was trained on version %s of the field and its features, and this release "
+                  "has version " FEATURES_VERSION,
+                  version);
+}
+
 static bool read_model(const struct safetensors *file, struct model *model, struct error *err)
 {
     const char *job = safetensors_text(file, "job");
     const char *format = safetensors_text(file, "format");
     if (format && strcmp(format, BEAD_MODEL_FORMAT) == 0) {
         struct bead_model *beads = bead_model_from_file(file, err);
+        model->kind = MODEL_BEADS;
         model->job = job_default();
         return beads && wire_model_init(&model->wire, beads, err);
     }
     return safetensors_check_format(file, format_name, format_version, err) &&
-           job_parse(job ? job : "", "its job", &model->job, err) &&
+           check_features(file, err) && job_parse(job ? job : "", "its job", &model->job, err) &&
            read_names(file, "inputs", feature_named, model->inputs, &model->input_count,
                       FEATURE_COUNT, err) &&
            read_names(file, "outputs", output_named, model->outputs, &model->output_count,
@@ -123,7 +135,6 @@ static bool read_model(const struct safetensors *file, struct model *model, stru
            check_nothing_is_left(file, model, err);
 }
 
-/* FNV-1a. It tells files apart; it does not defend against a forger. */
 static void identify(struct model *model)
 {
     unsigned long long hash = bytes_hash(model->file, model->file_size);
@@ -144,7 +155,7 @@ struct model *model_parse(const void *bytes, size_t size, const char *source, st
     model->file = allocate_copy(bytes, size);
     model->file_size = size;
     identify(model);
-    if (!model->wire.beads)
+    if (model->weights)
         model_prepare(model, PRECISION_SHORTS);
     return model;
 }
@@ -179,6 +190,7 @@ bool model_save(const struct model *model, const char *path, struct error *err)
     char *job = job_text(&model->job);
     safetensors_set_text(&file, "format", format_name);
     safetensors_set_text(&file, "version", format_version);
+    safetensors_set_text(&file, "features", FEATURES_VERSION);
     safetensors_set_text(&file, "job", job);
     write_names(model, &file);
     weights_to_file(model->weights, &file);

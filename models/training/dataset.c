@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 void dataset_release(struct dataset *data)
 {
@@ -58,7 +58,7 @@ static int longest_first(const void *a, const void *b)
 }
 
 float *dataset_outputs(const struct dataset *data, const struct weights *weights,
-                       enum precision precision, struct crew *crew)
+                       enum precision precision, struct thread_pool *thread_pool)
 {
     struct dataset sorted = *data;
     sorted.episodes =
@@ -67,8 +67,8 @@ float *dataset_outputs(const struct dataset *data, const struct weights *weights
     size_t output_count = (size_t)weights->shape.outputs;
     struct serving serving = {&sorted, network_create(weights, precision, kernels_best()),
                               output_count, allocate_floats(data->ticks * output_count)};
-    crew_run(crew, (data->episode_count + SIDE_BY_SIDE - 1) / SIDE_BY_SIDE, serve_episodes,
-             &serving);
+    thread_pool_run(thread_pool, (data->episode_count + SIDE_BY_SIDE - 1) / SIDE_BY_SIDE,
+                    serve_episodes, &serving);
     network_destroy(serving.network);
     free(sorted.episodes);
     return serving.outputs;

@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
+#include "base/thread_pool.h"
 #include "models/network/network.h"
-#include "proto/base/crew.h"
 
 /* Ticks that a network sees in one go, from a fresh start. */
 struct episode {
@@ -24,4 +24,4 @@ void dataset_release(struct dataset *data);
 
 /* Serves the network on every episode. Returns its outputs for each tick; the caller frees them. */
 float *dataset_outputs(const struct dataset *data, const struct weights *weights,
-                       enum precision precision, struct crew *crew);
+                       enum precision precision, struct thread_pool *thread_pool);

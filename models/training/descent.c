@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+#include "base/vec3.h"
 #include "models/training/pass.h"
 #include "models/training/soap.h"
-#include "proto/base/memory.h"
-#include "proto/base/vec3.h"
 
 enum { ROWS_FOR_ADAM = 4 * VECTOR_FLOATS };
 
@@ -23,7 +23,7 @@ struct block {
 
 struct descent {
     struct weights *weights;
-    struct crew *crew;
+    struct thread_pool *thread_pool;
     const struct kernels *kernels;
     struct decays decays;
     float *transposed;
@@ -35,10 +35,11 @@ struct descent {
     float kept_share; /* of the weights, in this step */
 };
 
-struct descent *descent_create(enum descent_rule rule, struct weights *weights, struct crew *crew)
+struct descent *descent_create(enum descent_rule rule, struct weights *weights,
+                               struct thread_pool *thread_pool)
 {
     struct descent *descent = allocate(1, sizeof *descent);
-    *descent = (struct descent){weights, crew, kernels_best(), decays_of_rule[rule],
+    *descent = (struct descent){weights, thread_pool, kernels_best(), decays_of_rule[rule],
                                 allocate_floats(weights->count)};
     if (rule == DESCENT_ADAM) {
         descent->first_moments = allocate_floats(weights->count);
@@ -135,7 +136,7 @@ static void step_by_soap(const struct descent *descent, const struct block *bloc
 static void step_share(void *context, int share)
 {
     const struct descent *descent = context;
-    for (int i = share; i < descent->block_count; i += crew_size(descent->crew)) {
+    for (int i = share; i < descent->block_count; i += thread_pool_size(descent->thread_pool)) {
         const struct block *block = &descent->blocks[i];
         (block->soap ? step_by_soap : step_by_adam)(descent, block);
         transpose_rows(descent->weights, block->matrix, block->first, block->end,
@@ -156,5 +157,6 @@ void descent_step(struct descent *descent, const float *const *gradients, int co
         .rate = (float)(rate / (1 - pow(decays.first, steps))),
         .second_correction = (float)(1 / (1 - pow(decays.second, steps))),
     };
-    crew_run(descent->crew, crew_size(descent->crew), step_share, descent);
+    thread_pool_run(descent->thread_pool, thread_pool_size(descent->thread_pool), step_share,
+                    descent);
 }

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "models/training/intervals.h"
 #include "models/training/scaling.h"
-#include "proto/base/memory.h"
 
 struct fit_request fit_request_default(void)
 {
@@ -132,7 +132,7 @@ static void fit_network(struct model *model, const struct fit_request *request,
     struct dataset data = dataset_of(model, training);
     struct dataset held_out_data = dataset_of(model, held_out);
     model->weights = best_network(request, &data, &held_out_data);
-    intervals_calibrate(model->weights, &held_out_data, held_out, request->training.crew);
+    intervals_calibrate(model->weights, &held_out_data, held_out, request->training.thread_pool);
     model_prepare(model, PRECISION_SHORTS);
     dataset_release(&data);
     dataset_release(&held_out_data);

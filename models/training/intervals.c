@@ -1,7 +1,7 @@
 #include "models/training/intervals.h"
 
+#include "base/memory.h"
 #include "models/surrogate/model.h"
-#include "proto/base/memory.h"
 
 /* A handful of builds would otherwise ask for an interval that holds their very worst tick. */
 static const double highest_coverage = 0.94;
@@ -63,9 +63,9 @@ static float calibrate_one(const struct dataset *data, const float *outputs, str
 }
 
 void intervals_calibrate(struct weights *weights, const struct dataset *data, struct run_list runs,
-                         struct crew *crew)
+                         struct thread_pool *thread_pool)
 {
-    float *outputs = dataset_outputs(data, weights, PRECISION_FLOATS, crew);
+    float *outputs = dataset_outputs(data, weights, PRECISION_FLOATS, thread_pool);
     size_t targets = (size_t)data->target_count;
     float *log_width_bias = weights->values + weights_of_head(weights)[1].offset + targets;
     for (size_t target = 0; target < targets; target++) {

@@ -6,4 +6,4 @@
 
 /* The dataset is that of the runs. */
 void intervals_calibrate(struct weights *weights, const struct dataset *data, struct run_list runs,
-                         struct crew *crew);
+                         struct thread_pool *thread_pool);

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 #include "proto/files/run.h"
 
 char *job_path_of_run(const char *run_path)
@@ -52,8 +52,9 @@ static bool check_outputs(const struct observed_run *run, const struct row *row,
     const struct job *job = &run->job;
     double field_c = run->count ? run->ticks[run->count - 1].features[FEATURE_FIELD_OUTPUTS] : 0;
     for (int i = 0; i < POOL_OUTPUTS; i++)
-        if (row->output[i] > (i == PEAK_TEMP_C ? 3 * greater(job->material.boiling_c, field_c)
-                                               : 200 * job->beam.half_width_mm))
+        if (row->output[i] > (output_is(i, KIND_TEMPERATURE)
+                                  ? 3 * greater(job->material.boiling_c, field_c)
+                                  : 200 * job->beam.half_width_mm))
             return refuse(err, "%s is %g, which no pool reaches; empty the cell if it is a fault",
                           output_quantities[i].name, row->output[i]);
     return true;
@@ -100,7 +101,7 @@ struct observed_run *observe_runs(char *const *paths, int count, struct observin
     struct batch batch = {allocate((size_t)count, sizeof *batch.runs), how};
     for (int i = 0; i < count; i++)
         batch.runs[i].path = paths[i];
-    crew_run(how.crew, count, observe_run, &batch);
+    thread_pool_run(how.thread_pool, count, observe_run, &batch);
     for (int i = 0; i < count; i++)
         if (*batch.runs[i].err.text) {
             *err = batch.runs[i].err;

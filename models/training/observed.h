@@ -29,7 +29,7 @@ bool job_of_run(const char *run_path, const struct job *fallback, struct job *jo
 struct observing {
     const struct job *fallback_job;
     bool with_field;
-    struct crew *crew;
+    struct thread_pool *thread_pool;
 };
 
 /* NULL on failure. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 struct pass *pass_create(const struct weights *weights, const float *transposed, int ticks,
                          int sequences, float dropout)

@@ -2,9 +2,9 @@
  * Arrays are ordered by tick, then sequence, then value. */
 #pragma once
 
+#include "base/random.h"
 #include "models/kernels/kernels.h"
 #include "models/network/weights.h"
-#include "proto/base/random.h"
 
 /* One direction of one layer. `hidden` and `memory` have one more tick: the state it began with. */
 struct cell_trace {

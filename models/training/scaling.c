@@ -3,7 +3,7 @@
 #include <cblas.h>
 #include <lapacke.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 enum { TERMS = FEATURE_COUNT + 1 };
 

@@ -1,7 +1,7 @@
 /* How well predictions match the truth. All zero is an empty score. */
 #pragma once
 
-#include "proto/base/vec3.h"
+#include "base/vec3.h"
 
 struct score {
     double count, truth, truth_squared, error_squared, error_size;

@@ -4,7 +4,7 @@
 #include <lapacke.h>
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 
 /* The axes change slowly, so they need neither every gradient nor a turn at every step. */
 enum { STEPS_PER_LOOK = 2, STEPS_PER_TURN = 20 };

@@ -1,7 +1,7 @@
 #include "models/training/split.h"
 
-#include "proto/base/memory.h"
-#include "proto/base/random.h"
+#include "base/memory.h"
+#include "base/random.h"
 
 static const double held_out_share = 0.1;
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+#include "base/vec3.h"
 #include "models/training/pass.h"
-#include "proto/base/memory.h"
-#include "proto/base/vec3.h"
 
 /* A batch is split into shards of this many sequences, however many threads there are. */
 enum { SHARD_SEQUENCES = 32, MOST_SHARDS = MOST_GRADIENTS };
@@ -15,7 +15,7 @@ enum { STRETCH_TICKS = 32 };
 
 /* This share of stretches begin with another's state instead, and are not scored; those after them
  * are. So the network learns to forget, and cannot latch on to something that a long build did. */
-static const double strange_start_share = 0.15;
+static const double borrowed_state_share = 0.15;
 
 struct example {
     ptrdiff_t first_tick; /* a window may reach back before its episode, whose first tick repeats */
@@ -35,7 +35,7 @@ struct trainer {
     struct descent *descent;
 
     int batch_start, batch_size;
-    bool *is_strange; /* for each place in the batch */
+    bool *has_borrowed_state; /* for each place in the batch */
     long step;
 };
 
@@ -70,13 +70,13 @@ static void set_up(struct trainer *trainer)
     struct network_shape shape = trainer->weights->shape;
     int batch = trainer->training->batch;
     trainer->descent =
-        descent_create(trainer->training->rule, trainer->weights, trainer->training->crew);
+        descent_create(trainer->training->rule, trainer->weights, trainer->training->thread_pool);
     list_examples(trainer);
     trainer->state_floats = shape.window ? 0 : 2 * (size_t)shape.layers * (size_t)shape.units;
     trainer->states = allocate_floats((size_t)trainer->example_count * trainer->state_floats);
     trainer->shard_count = (int)clamp(ceil((double)batch / SHARD_SEQUENCES), 1, MOST_SHARDS);
     trainer->shard_sequences = (batch + trainer->shard_count - 1) / trainer->shard_count;
-    trainer->is_strange =
+    trainer->has_borrowed_state =
         allocate((size_t)trainer->shard_count * (size_t)trainer->shard_sequences, sizeof(bool));
     for (int i = 0; i < trainer->shard_count; i++)
         trainer->shards[i] =
@@ -93,7 +93,7 @@ static void release(struct trainer *trainer)
     free(trainer->examples);
     free(trainer->order);
     free(trainer->states);
-    free(trainer->is_strange);
+    free(trainer->has_borrowed_state);
 }
 
 /* The last batch of an epoch may be short. Its spare places repeat an example, and do not count. */
@@ -125,9 +125,9 @@ static void run_shard(void *context, int shard)
                    inputs * sizeof(float));
         if (!trainer->state_floats)
             continue;
-        bool is_strange = trainer->is_strange[first_place + i] =
-            random_chance(&random, strange_start_share);
-        int lender = is_strange ? random_below(&random, trainer->example_count) : index;
+        bool has_borrowed_state = trainer->has_borrowed_state[first_place + i] =
+            random_chance(&random, borrowed_state_share);
+        int lender = has_borrowed_state ? random_below(&random, trainer->example_count) : index;
         pass_load_state(pass, i, trainer->states + (size_t)lender * trainer->state_floats);
     }
     pass_forward(pass, &random);
@@ -139,7 +139,7 @@ static void run_shard(void *context, int shard)
         for (int step = pass->first_output; step < pass->ticks; step++) {
             size_t at = tick_of(example, step) * (size_t)data->target_count;
             bool counts = first_place + i < trainer->batch_size &&
-                          !trainer->is_strange[first_place + i] &&
+                          !trainer->has_borrowed_state[first_place + i] &&
                           example->first_tick + step < (ptrdiff_t)example->episode.end;
             loss_apply(trainer->training->loss,
                        pass->outputs + (ptrdiff_t)(step * pass->sequences + i) * outputs, outputs,
@@ -166,7 +166,7 @@ static void take_step(struct trainer *trainer, double share_done)
 {
     const struct training *training = trainer->training;
     trainer->step++;
-    crew_run(training->crew, trainer->shard_count, run_shard, trainer);
+    thread_pool_run(training->thread_pool, trainer->shard_count, run_shard, trainer);
     if (trainer->state_floats)
         hand_states_on(trainer);
 
@@ -199,7 +199,7 @@ static double mean_loss(const struct trainer *trainer, const struct dataset *dat
     int output_count = trainer->weights->shape.outputs;
     size_t targets = (size_t)data->target_count;
     float *outputs =
-        dataset_outputs(data, trainer->weights, PRECISION_FLOATS, trainer->training->crew);
+        dataset_outputs(data, trainer->weights, PRECISION_FLOATS, trainer->training->thread_pool);
     double total = 0;
     for (size_t tick = 0; tick < data->ticks; tick++)
         total += loss_apply(trainer->training->loss, outputs + tick * (size_t)output_count,

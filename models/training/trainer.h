@@ -12,7 +12,7 @@ struct training {
     double learning_rate, dropout;
     bool anneals; /* the rate warms up, then falls to zero along a cosine */
     int patience; /* epochs without a better validation loss before it stops */
-    struct crew *crew;
+    struct thread_pool *thread_pool;
     enum descent_rule rule;
     void (*progress)(void *context, double done, double total); /* may be NULL */
     void *context;

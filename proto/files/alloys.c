@@ -1,7 +1,7 @@
 #include "proto/files/alloys.h"
 
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 static const char *const names[] = {"Ti-6Al-4V", "316L", "IN718"};
 
@@ -43,7 +43,7 @@ static const struct material materials[COUNT_OF(names)] = {
 bool alloy_named(const char *name, struct material *material, struct error *err)
 {
     int found = text_find(name, names, COUNT_OF(names));
-    char known[JOB_TEXT_SIZE];
+    char known[256];
     if (found < 0)
         return refuse(err, "there is no alloy \"%s\"; expected one of %s", name,
                       text_join(known, sizeof known, names, COUNT_OF(names)));

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 /* Every file that this process has read, by what it is and not by its name, so that no link hides
  * it. */

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 /* "-" is standard input. NULL on failure. */
 FILE *disk_open(const char *path, struct error *err);

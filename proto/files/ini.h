@@ -1,7 +1,7 @@
 /* The entries of an INI file, each with its line. */
 #pragma once
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 /* A heading such as [machine m1] has a section and a label, and is an entry with no key. */
 struct ini_entry {

@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
-#include "proto/files/alloys.h"
+#include "base/memory.h"
+#include "base/text.h"
 #include "proto/files/disk.h"
 #include "proto/files/settings.h"
 

@@ -3,22 +3,10 @@
 
 #include <stdio.h>
 
-#include "proto/mapping.h"
+#include "proto/files/alloys.h"
+#include "proto/files/mapping.h"
 
-enum { PROPERTY_POINTS = 64, JOB_TEXT_SIZE = 96 };
-
-/* Linear between its points, constant outside them. */
-struct property {
-    int count;
-    double temp_c[PROPERTY_POINTS], value[PROPERTY_POINTS];
-};
-
-struct material {
-    double density_kg_m3;
-    struct property specific_heat_j_kgk, conductivity_w_mk;
-    double latent_heat_j_kg, solidus_c, liquidus_c, melt_c, emissivity;
-    double boiling_c; /* only for alerts */
-};
+enum { JOB_TEXT_SIZE = 96 };
 
 /* The semi-axes of Goldak's double ellipsoid. */
 struct beam {

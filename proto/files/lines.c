@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 #include "proto/files/disk.h"
 
 enum { LONGEST_LINE = 256 << 10 };

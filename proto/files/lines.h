@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 enum read_result { READ_FAILED, READ_END, READ_ONE };
 

@@ -1,9 +1,9 @@
 /* Run files: one row a sample, with the inputs and then whichever outputs are known. */
 #pragma once
 
+#include "proto/files/mapping.h"
 #include "proto/files/stamps.h"
 #include "proto/files/table.h"
-#include "proto/mapping.h"
 
 struct run_reader {
     struct table table;

@@ -1,13 +1,13 @@
 #include <string.h>
 
-#include "proto/base/text.h"
+#include "base/text.h"
 #include "proto/files/run.h"
 
 enum { LINE_SIZE = (INPUT_COUNT + READING_COUNT + 3 * OUTPUT_COUNT + 1) * NUMBER_TEXT_SIZE };
 
 const struct run_layout pool_layout = {(1U << WIRE_FEED_MM_S) - 1, 0, (1U << POOL_OUTPUTS) - 1};
-const struct run_layout bead_layout = {(1U << INPUT_COUNT) - 1, 0,
-                                       1U << BEAD_HEIGHT_MM | 1U << BEAD_WIDTH_MM};
+const struct run_layout bead_layout = {(2U << WIRE_FEED_MM_S) - 1, 0,
+                                       (1U << OUTPUT_COUNT) - (1U << POOL_OUTPUTS)};
 
 void row_round(struct row *row)
 {

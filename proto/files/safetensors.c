@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 #include "proto/files/disk.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 /* A matrix, or a vector if it has no columns. */
 struct tensor_shape {

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 enum { LONGEST_LINE = 4096, MOST_NAMES = 64 };
 

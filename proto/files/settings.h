@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdio.h>
 
-#include "proto/base/vec3.h"
+#include "base/vec3.h"
 #include "proto/files/ini.h"
 
 struct setting;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 enum { MOST_ROWS_WAITING = 200000 };
 

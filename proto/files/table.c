@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 #include "proto/units.h"
 
 enum { LONGEST_ROW = 1 << 20, LONGEST_TITLE_LINES = 200 };

@@ -7,8 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/log.h"
+#include "base/clock.h"
+#include "base/log.h"
 #include "proto/wire/keys.h"
 #include "proto/wire/packed_path.h"
 

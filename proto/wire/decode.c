@@ -12,9 +12,11 @@ enum {
     KEY_LOCKSTEP
 };
 
+_Static_assert(KEY_LOCKSTEP < 64, "each key has a bit");
+
 struct decoding {
     struct telemetry *telemetry;
-    unsigned seen;
+    uint64_t seen;
 };
 
 /* -1 for a key that is not ours. */
@@ -100,9 +102,9 @@ static bool take_field(void *context, struct value name, struct value value, str
     int key = key_of(name);
     if (key < 0)
         return true;
-    if (decoding->seen & 1U << key)
+    if (decoding->seen & UINT64_C(1) << key)
         return refuse(err, "%.*s comes twice", (int)name.length, name.text);
-    decoding->seen |= 1U << key;
+    decoding->seen |= UINT64_C(1) << key;
     if (value.kind == VALUE_NIL)
         return true;
     if (key >= KEY_SEQ)

@@ -2,9 +2,6 @@
 
 #include "proto/wire/messages.h"
 
-const char *const alert_state_names[] = {"raised", "cleared", "acknowledged", "shelved"};
-const char *const severity_names[] = {"low", "medium", "high"};
-
 static void add_output(struct fields_writer *body, int output, const char *suffix, double value)
 {
     char key[64];

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 enum { LARGEST_MESSAGE_BYTES = 64 << 10, DEEPEST_NESTING = 16 };
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 #include <zmq.h>
 
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 #include "proto/files/disk.h"
 
 bool key_check(const char *text, struct error *err)

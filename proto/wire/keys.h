@@ -1,7 +1,7 @@
 /* CURVE keys, as 40 characters of Z85. */
 #pragma once
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 enum { KEY_SIZE = 41 };
 

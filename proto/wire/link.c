@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/memory.h"
+#include "base/clock.h"
+#include "base/memory.h"
 
 /* libzmq's own attempts, where it makes them, come sooner. */
 static const double retry_s = 0.5;

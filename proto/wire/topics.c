@@ -3,8 +3,6 @@
 
 #include "proto/wire/messages.h"
 
-const char *const topic_names[] = {"telemetry", "prediction", "alert", "setpoint"};
-
 bool machine_name_check(const char *name, size_t length, struct error *err)
 {
     bool ok = length > 0 && length < MACHINE_NAME_SIZE;

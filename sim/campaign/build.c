@@ -1,8 +1,8 @@
 #include "sim/campaign/build.h"
 
+#include "base/memory.h"
+#include "base/text.h"
 #include "models/heat/laws.h"
-#include "proto/base/memory.h"
-#include "proto/base/text.h"
 #include "sim/campaign/shapes.h"
 
 const char *const design_names[] = {"random", "unseen", "paper", "validation", NULL};

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 #include "proto/files/disk.h"
 #include "proto/files/run.h"
 #include "sim/campaign/cluster.h"
@@ -167,9 +167,9 @@ bool campaign_run(const struct campaign *campaign, struct error *err)
     };
     queue.failed = !fill_queue(&queue, err);
     cluster_share(&plan, sizeof plan);
-    struct crew *crew = crew_create(campaign->threads + 1);
-    crew_run(crew, campaign->threads + 1, work_or_serve, &queue);
-    crew_destroy(crew);
+    struct thread_pool *thread_pool = thread_pool_create(campaign->threads + 1);
+    thread_pool_run(thread_pool, campaign->threads + 1, work_or_serve, &queue);
+    thread_pool_destroy(thread_pool);
     free(queue.tasks);
     free(queue.work);
     return !queue.failed;

@@ -3,8 +3,8 @@
 #include <mpi.h>
 #include <string.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/memory.h"
+#include "base/clock.h"
+#include "base/memory.h"
 
 enum { FIRST_RANK = 0, TAG_TASK = 1, TAG_RESULT = 2 };
 

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "proto/base/error.h"
+#include "base/error.h"
 
 /* Takes the result of a task, and returns the next. Below zero means no task. */
 typedef int cluster_exchange(void *context, int finished, const char *result);

@@ -1,7 +1,7 @@
 /* Draws a random build's path, while its power and speed change as they would on a machine. */
 #pragma once
 
-#include "proto/base/random.h"
+#include "base/random.h"
 #include "proto/path.h"
 
 /* One setting as time passes: it holds, steps, or wanders as under a controller. */

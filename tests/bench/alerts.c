@@ -1,7 +1,7 @@
 /* How soon faults are alerted, and how often clean builds are, on random builds of the plant. */
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 #include "sim/campaign/build.h"
 #include "tests/bench/bench.h"
 #include "tests/support/loop.h"
@@ -100,7 +100,7 @@ json_t *measure_alerts(char **arguments)
     static struct trials trials;
     struct error err;
     trials.model = model_load(NULL, &err);
-    crew_run(crew_create(crew_cores()), TRIALS, run_trial, &trials);
+    thread_pool_run(thread_pool_create(usable_cores()), TRIALS, run_trial, &trials);
 
     json_t *fouling_s = json_array();
     json_t *loss_s = json_array();

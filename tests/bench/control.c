@@ -1,9 +1,9 @@
 /* The twin's loop against the best constant power and a tuned PI loop, on the fine solver. */
+#include "base/memory.h"
 #include "cli/drawing/chart.h"
-#include "daemon/control/planner.h"
-#include "proto/base/memory.h"
 #include "tests/bench/bench.h"
 #include "tests/support/loop.h"
+#include "twin/control/planner.h"
 
 enum { PARTS = 2, SCALES = 2, SEEDS = 3, CONTROLS = 3, PLOTTED = 1300 };
 
@@ -144,7 +144,7 @@ json_t *measure_control(char **arguments)
     const struct model *model = model_load(NULL, &err);
     for (int i = 0; i < COUNT_OF(contests); i++)
         contests[i] = (struct contest){model, i / SCALES, scales[i % SCALES]};
-    crew_run(crew_create(crew_cores()), COUNT_OF(contests), hold_contest, contests);
+    thread_pool_run(thread_pool_create(usable_cores()), COUNT_OF(contests), hold_contest, contests);
     draw(&contests[0], arguments[0]);
 
     json_t *results = json_array();

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "proto/base/memory.h"
+#include "base/memory.h"
 #include "tests/bench/bench.h"
 
 int main(int argc, char **argv)

@@ -1,5 +1,5 @@
 /* The armed twin on plants that absorb more or less than its job says. */
-#include "proto/base/memory.h"
+#include "base/memory.h"
 #include "proto/wire/json_body.h"
 #include "tests/bench/bench.h"
 #include "tests/support/loop.h"
@@ -27,8 +27,8 @@ static void run_trial(void *context, int index)
 json_t *measure_mismatch(char **arguments)
 {
     struct error err;
-    crew_run(crew_create(crew_cores()), COUNT_OF(scales) * PARTS * SEEDS, run_trial,
-             model_load(NULL, &err));
+    thread_pool_run(thread_pool_create(usable_cores()), COUNT_OF(scales) * PARTS * SEEDS, run_trial,
+                    model_load(NULL, &err));
     json_t *results = json_array();
     for (int i = 0; i < COUNT_OF(scales); i++)
         for (const struct loop_result *t = trials[i]; t < trials[i] + PARTS * SEEDS; t++)

@@ -1,11 +1,11 @@
 /* The paper's networks and the bead search, as the peers' scripts set them up. */
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/random.h"
 #include "models/beads/bead_model.h"
-#include "models/regression/candidates.h"
+#include "models/beads/fitting/candidates.h"
 #include "models/search/nsga2.h"
 #include "models/training/trainer.h"
-#include "proto/base/clock.h"
-#include "proto/base/memory.h"
-#include "proto/base/random.h"
 #include "tests/bench/bench.h"
 #include "tests/support/zdt.h"
 
@@ -76,20 +76,22 @@ json_t *measure_epochs(char **arguments)
     for (size_t i = 0; i < ticks * OUTPUTS; i++)
         data.importance[i] = 1;
     json_t *result = json_object();
-    struct crew *crew = crew_create(crew_cores());
+    struct thread_pool *thread_pool = thread_pool_create(usable_cores());
     for (int kind = 0; kind < NETWORK_KINDS; kind++) {
         struct weights *weights = paper_weights(kind, true);
         double best_s = INFINITY;
         for (int repeat = 0; repeat < 3; repeat++) {
             double started_s = host_now_s();
-            train(weights, &(struct training){LOSS_SQUARED, 1, 64, 1, 0.001, 0.25, .crew = crew},
-                  &data, NULL);
+            train(
+                weights,
+                &(struct training){LOSS_SQUARED, 1, 64, 1, 0.001, 0.25, .thread_pool = thread_pool},
+                &data, NULL);
             best_s = lesser(best_s, host_now_s() - started_s);
         }
         json_object_set_new(result, network_kind_names[kind], json_real(best_s));
         weights_destroy(weights);
     }
-    crew_destroy(crew);
+    thread_pool_destroy(thread_pool);
     return result;
 }
 

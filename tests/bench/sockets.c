@@ -2,8 +2,8 @@
  */
 #include <stdlib.h>
 
-#include "proto/base/clock.h"
-#include "proto/base/memory.h"
+#include "base/clock.h"
+#include "base/memory.h"
 #include "proto/wire/client.h"
 #include "tests/bench/bench.h"
 

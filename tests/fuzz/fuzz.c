@@ -3,17 +3,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "bridge/config.h"
 #include "bridge/json_telemetry.h"
-#include "daemon/config.h"
-#include "daemon/recording/checkpoint.h"
+#include "daemon/config/config.h"
 #include "daemon/recording/tape.h"
-#include "models/regression/bead_table.h"
-#include "proto/base/memory.h"
+#include "models/beads/fitting/bead_table.h"
 #include "proto/files/disk.h"
+#include "proto/toolpath/gcode_editor.h"
+#include "proto/toolpath/input.h"
 #include "proto/wire/packed_path.h"
-#include "sim/toolpath/gcode_editor.h"
-#include "sim/toolpath/input.h"
+#include "twin/machine/checkpoint.h"
 
 static struct error err;
 
@@ -110,11 +110,13 @@ static struct machine *new_machine(const struct model *model)
 static void step_briefly(struct machine *machine)
 {
     for (int i = 0; i < 3; i++) {
-        double t_s = machine->now.latest.input[T_S] + machine->now.clock_offset_s + TICK_S;
+        struct machine_status status;
+        machine_status(machine, 0, &status);
+        double t_s = status.prediction.row.sample.input[T_S] + TICK_S;
         struct telemetry telemetry = {
             sample_at(clamp(t_s, 0, 1e9), (struct vec3){0.05 * i, 0, 0.5}, 600, 5)};
         telemetry.sample.input[WIRE_FEED_MM_S] = 25;
-        machine_take(machine, &telemetry, 0, &err);
+        machine_take(machine, &telemetry, 0, NULL, &err);
     }
 }
 
@@ -141,7 +143,7 @@ static void fuzz_checkpoints(char *bytes, size_t size)
     for (struct tape_entry entry; tape_read(&tape, &entry);)
         continue;
     struct machine *machine = new_machine(built_in_model());
-    if (checkpoint_restore(machine, bytes, size, &err))
+    if (checkpoint_restore(machine, "", machine_next_setup(machine), bytes, size, &err))
         step_briefly(machine);
     machine_destroy(machine);
 }

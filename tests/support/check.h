@@ -13,8 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/base/memory.h"
-#include "sim/toolpath/input.h"
+#include "base/memory.h"
+#include "proto/toolpath/input.h"
 
 #define TEST(name) static void name(void **state)
 #define RUN_TESTS(...)                                    \

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/steering.h"
-
 static const double layer_mm = 0.5, speed_mm_s = 5, pause_s = 0.3;
 
 struct running {
@@ -80,7 +78,7 @@ struct loop_result loop_run(const struct loop *loop)
         struct telemetry telemetry = {row.sample, .seq = seq++};
         if (!loop->has_no_twin && plant_is_linked(&running.plant) &&
             (!loop->send || loop->send(loop->context, &telemetry)) &&
-            !machine_take(running.machine, &telemetry, t_s, &err))
+            !machine_take(running.machine, &telemetry, t_s, NULL, &err))
             abort();
         machine_watch_clock(running.machine, t_s);
         lit_ticks = row.sample.input[POWER_W] > 0 ? lit_ticks + 1 : 0;
@@ -131,4 +129,11 @@ struct path box_path(int layers, double power_w)
 {
     return stacked((struct vec3[]){{0, 0, 0}, {14, 0, 0}, {14, 8, 0}, {0, 8, 0}, {0, 0, 0}}, 5,
                    false, layers, power_w);
+}
+
+struct machine_status status_of(const struct machine *machine)
+{
+    struct machine_status status;
+    machine_status(machine, 0, &status);
+    return status;
 }

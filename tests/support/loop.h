@@ -1,8 +1,8 @@
 /* A plant and a machine joined in one process, on simulated time. */
 #pragma once
 
-#include "daemon/machine.h"
 #include "sim/plant.h"
+#include "twin/machine/machine.h"
 
 enum { MOST_RAISED = 64 };
 
@@ -47,3 +47,5 @@ struct path wall_path(int layers, double power_w);
 
 /* A rectangle of 14 by 8 mm, the same way round each time. */
 struct path box_path(int layers, double power_w);
+
+struct machine_status status_of(const struct machine *machine);

@@ -1,8 +1,7 @@
 /* The loop around the fine solver, and the rules that no setpoint may break. */
-#include "daemon/control/planner.h"
-#include "daemon/steering.h"
 #include "tests/support/check.h"
 #include "tests/support/loop.h"
+#include "twin/control/planner.h"
 
 struct watched {
     double highest_w, highest_late_w, scale_at_5_s;
@@ -16,7 +15,7 @@ static void watch(void *context, const struct row *row, const struct machine *ma
     watched->highest_late_w =
         greater(watched->highest_late_w, input[T_S] > 10 ? input[POWER_W] : 0);
     watched->scale_at_5_s =
-        input[T_S] < 5.3 ? calibration_scale(&machine->now.calibration) : watched->scale_at_5_s;
+        input[T_S] < 5.3 ? status_of(machine).power_scale : watched->scale_at_5_s;
 }
 
 struct bench {
@@ -148,12 +147,12 @@ static void judge_event(void *context, const struct event *event)
     if (event->topic != TOPIC_SETPOINT)
         return;
     const struct setpoint *setpoint = event->setpoint;
-    const struct machine_settings *settings = &referee->machine->settings;
+    const struct machine_settings *settings = machine_settings(referee->machine);
     assert_between(setpoint->setting[0], fmax(settings->bounds[0].low, 150),
                    fmin(settings->bounds[0].high, 1200));
     assert_between(setpoint->setting[1], settings->feed_follows_speed ? 2 : 0,
                    settings->feed_follows_speed ? 15.01 : 1e9);
-    assert_true(referee->machine->now.latest.input[POWER_W] > 0);
+    assert_true(status_of(referee->machine).prediction.row.sample.input[POWER_W] > 0);
     assert_true(!setpoint->is_armed || referee->was_told_to_arm);
     assert_between(setpoint->valid_for_s, 0.1, 1);
     if (referee->has_last && referee->last.is_armed == setpoint->is_armed)
@@ -175,14 +174,14 @@ static void hold_search(void *context, struct search *search)
 static void give_random_command(struct referee *referee, struct random *random)
 {
     struct machine *machine = referee->machine;
-    struct machine_settings settings = machine->settings;
+    struct machine_settings settings = *machine_settings(machine);
     int command = random_below(random, 6);
     if (command < 2) {
         machine_confirm(machine);
         referee->was_told_to_arm |= machine_arm(machine, &err);
         referee->has_last = false;
     } else if (command == 2) {
-        governor_disarm(&machine->governor, &machine->panel, NULL);
+        machine_disarm(machine, NULL);
         referee->was_told_to_arm = referee->has_last = false;
     } else if (command == 3) {
         settings.bounds[0].low = random_between(random, 50, 700);
@@ -218,7 +217,7 @@ TEST(no_setpoint_breaks_a_rule_whatever_happens)
                 random_chance(&random, 0.25) ? 0 : random_log_between(&random, 100, 1500);
         input[SPEED_MM_S] = random_chance(&random, 0.1) ? NAN : 5;
         telemetry.sample.reading[PEAK_TEMP_C] = random_between(&random, -100, 5000);
-        assert_ok(machine_take(referee.machine, &telemetry, input[T_S], &err));
+        assert_ok(machine_take(referee.machine, &telemetry, input[T_S], NULL, &err));
         if (random_chance(&random, 0.02))
             give_random_command(&referee, &random);
         if (referee.waiting && random_chance(&random, 0.15)) {

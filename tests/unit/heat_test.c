@@ -1,5 +1,5 @@
 /* The checks of docs/verification.md. Each prints the figure that it measures. */
-#include "proto/base/random.h"
+#include "base/random.h"
 #include "sim/simulation.h"
 #include "tests/support/check.h"
 #include "tests/support/loop.h"
@@ -318,7 +318,7 @@ TEST(energy_balances_on_any_tangle)
 
 /* Columns are 0.5 mm wide. This bead's right edge is on one's side, and its left two spots past.
  */
-TEST(the_relief_knows_what_the_coarse_mesh_leaves_out)
+TEST(the_height_map_knows_what_the_coarse_mesh_leaves_out)
 {
     struct job job = job_from("[deposit]\nwidth_mm = 2.2\nlayer_mm = 0.5");
     struct field *field = field_create(&job, (struct resolution){1, 4, 2, 4, true, true}, NULL);
@@ -328,8 +328,8 @@ TEST(the_relief_knows_what_the_coarse_mesh_leaves_out)
     field_advance(
         field, &(struct stroke){
                    .from = {0, 0.1, 0.5}, .to = {10, 0.1, 0.5}, .duration_s = 2, .power_w = 600});
-    struct lack strips[LACK_STRIPS];
-    field_lack(field, strips);
+    struct deficit strips[DEFICIT_STRIPS];
+    field_deficit(field, strips);
     double columns = 2 * 0.25 / 0.5; /* that the strip's weights add up to */
     assert_near(strips[0].amount, 0, 0);
     assert_near(strips[2].amount, 0.5 * columns, 1e-3);
@@ -366,7 +366,7 @@ TEST(the_bulk_of_a_steady_coarse_pool_is_steady)
 }
 
 RUN_TESTS(T(the_bulk_of_a_steady_coarse_pool_is_steady),
-          T(the_relief_knows_what_the_coarse_mesh_leaves_out), T(matches_calculix),
+          T(the_height_map_knows_what_the_coarse_mesh_leaves_out), T(matches_calculix),
           T(matches_the_analytic_moving_source), T(converges_as_the_mesh_is_halved),
           T(energy_balances_through_layers_and_a_long_pause),
           T(the_whole_absorbed_power_enters_on_any_mesh), T(half_of_a_beam_on_an_edge_enters),

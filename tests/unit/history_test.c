@@ -63,22 +63,22 @@ static enum quality send_sample(struct sending *how, struct sample sample, bool 
     struct telemetry telemetry = {sample, how->has_seq, true, is_last, .seq = how->seq++};
     telemetry.sample.input[T_S] += how->clock_s;
     snprintf(telemetry.build, sizeof telemetry.build, "%s", how->build);
-    assert_ok(machine_take(how->machine, &telemetry, telemetry.sample.input[T_S], &err));
-    return how->machine->now.prediction.quality;
+    assert_ok(machine_take(how->machine, &telemetry, telemetry.sample.input[T_S], NULL, &err));
+    return status_of(how->machine).prediction.quality;
 }
 
 static enum quality send_ticks(struct sending *how, size_t first, size_t end)
 {
-    const struct prediction *prediction = &how->machine->now.prediction;
     for (size_t tick = first; tick < end; tick++) {
         enum quality quality = send_sample(how, truth.at[tick].sample, tick + 1 == truth.count);
-        double share = fabs(prediction->row.output[DEPTH_MM] / truth.at[tick].output[DEPTH_MM] - 1);
+        struct prediction prediction = status_of(how->machine).prediction;
+        double share = fabs(prediction.row.output[DEPTH_MM] / truth.at[tick].output[DEPTH_MM] - 1);
         how->doubtful += quality == QUALITY_DOUBTFUL;
-        how->wrong += prediction->is_settled && share > right_share;
-        if (prediction->is_settled && quality == QUALITY_GOOD)
+        how->wrong += prediction.is_settled && share > right_share;
+        if (prediction.is_settled && quality == QUALITY_GOOD)
             how->worst_share = greater(how->worst_share, share);
     }
-    return prediction->quality;
+    return status_of(how->machine).prediction.quality;
 }
 
 static void check(struct sending *how, const char *name, bool is_doubted)
@@ -176,9 +176,12 @@ TEST(the_doubt_clears_with_time_a_sensor_or_an_operator)
     check(&how, "cleared by a sensor", true);
 
     how = after_an_outage(true);
-    how.machine->settings.target[DEPTH_MM] = 1.2;
+    struct machine_settings settings = *machine_settings(how.machine);
+    settings.target[DEPTH_MM] = 1.2;
+    assert_ok(machine_change_settings(how.machine, &settings, &err));
     assert_refused(machine_arm(how.machine, &err), "doubtful, because telemetry was lost");
-    how.machine->settings.target[DEPTH_MM] = NAN;
+    settings.target[DEPTH_MM] = NAN;
+    assert_ok(machine_change_settings(how.machine, &settings, &err));
     machine_confirm(how.machine);
     assert_int_equal(send_ticks(&how, 360, 370), QUALITY_GOOD);
     machine_destroy(how.machine);

@@ -163,12 +163,13 @@ static struct dataset delayed_copy(void)
 static struct weights *trained(enum network_kind kind, enum descent_rule rule, int threads,
                                const struct dataset *data, double *loss)
 {
-    struct crew *crew = crew_create(threads);
+    struct thread_pool *thread_pool = thread_pool_create(threads);
     struct training training = {
-        LOSS_SQUARED, kind == NETWORK_BILSTM ? 6 : 80, 40, 1, 0.02, 0, true, 100, crew, rule};
+        LOSS_SQUARED, kind == NETWORK_BILSTM ? 6 : 80, 40, 1, 0.02, 0, true, 100, thread_pool,
+        rule};
     struct weights *weights = random_weights(kind, 12);
     *loss = train(weights, &training, data, data).validation_loss;
-    crew_destroy(crew);
+    thread_pool_destroy(thread_pool);
     return weights;
 }
 

@@ -1,7 +1,7 @@
-#include "daemon/recording/checkpoint.h"
 #include "daemon/recording/tape.h"
 #include "tests/support/check.h"
 #include "tests/support/loop.h"
+#include "twin/machine/checkpoint.h"
 
 static double any_value(struct random *random, double before)
 {
@@ -70,11 +70,11 @@ static void ignore_event(void *context, const struct event *event)
 static struct machine *restored_from(struct machine *original, size_t missing_bytes)
 {
     struct archive saved = checkpoint_save(original);
-    struct setup setup = {original->setup.model, original->setup.job};
+    struct setup setup = {machine_setup(original)->model, machine_setup(original)->job};
     struct machine *machine =
-        machine_create("m1", setup, &original->settings, (struct outlet){ignore_event});
-    machine_resume_build(machine, "", &setup);
-    bool ok = checkpoint_restore(machine, saved.bytes, saved.size - missing_bytes, &err);
+        machine_create("m1", setup, machine_settings(original), (struct outlet){ignore_event});
+    bool ok =
+        checkpoint_restore(machine, "", &setup, saved.bytes, saved.size - missing_bytes, &err);
     check_outcome(ok, &err, missing_bytes ? "damaged" : NULL, __FILE__, __LINE__);
     free(saved.bytes);
     return machine;
@@ -98,12 +98,13 @@ TEST(a_checkpoint_continues_exactly_from_any_moment)
         path_skip_to(&cursor, 0.007 * i);
         struct telemetry telemetry = {path_sample(&cursor)};
         telemetry.sample.reading[PEAK_TEMP_C] =
-            steady->now.prediction.row.output[PEAK_TEMP_C] + random_between(&random, -20, 30);
-        assert_ok(machine_take(steady, &telemetry, cursor.t_s, &err));
+            status_of(steady).prediction.row.output[PEAK_TEMP_C] + random_between(&random, -20, 30);
+        assert_ok(machine_take(steady, &telemetry, cursor.t_s, NULL, &err));
         if (restarted) {
-            assert_ok(machine_take(restarted, &telemetry, cursor.t_s, &err));
-            assert_memory_equal(restarted->now.prediction.row.output,
-                                steady->now.prediction.row.output, sizeof(double[POOL_OUTPUTS]));
+            assert_ok(machine_take(restarted, &telemetry, cursor.t_s, NULL, &err));
+            assert_memory_equal(status_of(restarted).prediction.row.output,
+                                status_of(steady).prediction.row.output,
+                                sizeof(double[POOL_OUTPUTS]));
         }
         if (i % 211 == 0) {
             struct machine *next = restored_from(restarted ? restarted : steady, 0);
@@ -112,7 +113,7 @@ TEST(a_checkpoint_continues_exactly_from_any_moment)
             restarted = next;
         }
     }
-    assert_true(calibration_scale(&steady->now.calibration) > 1.001);
+    assert_true(status_of(steady).power_scale > 1.001);
     machine_destroy(restored_from(steady, 1000));
     machine_destroy(restarted);
     machine_destroy(steady);

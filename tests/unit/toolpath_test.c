@@ -1,5 +1,5 @@
-#include "sim/toolpath/gcode_editor.h"
-#include "sim/toolpath/gcode_writer.h"
+#include "proto/toolpath/gcode_editor.h"
+#include "proto/toolpath/gcode_writer.h"
 #include "tests/support/check.h"
 
 static const struct reading {

@@ -1,8 +1,8 @@
-#include "daemon/twin.h"
-#include "proto/base/random.h"
+#include "base/random.h"
 #include "sim/campaign/build.h"
 #include "tests/support/check.h"
 #include "tests/support/loop.h"
+#include "twin/twin.h"
 
 /* The linker sends the project's own calls through these. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -31,12 +31,12 @@ static bool send(void *context, struct telemetry *telemetry)
 static void watch(void *context, const struct row *row, const struct machine *machine)
 {
     struct trial *trial = context;
-    bool is_doubtful = machine->now.prediction.quality == QUALITY_DOUBTFUL;
+    bool is_doubtful = status_of(machine).prediction.quality == QUALITY_DOUBTFUL;
     trial->power_w[trial->ticks++] = row->sample.input[POWER_W];
     trial->is_good_again |= !is_doubtful && !isnan(trial->doubtful_from_s);
     if (is_doubtful && isnan(trial->doubtful_from_s))
         trial->doubtful_from_s = row->sample.input[T_S];
-    trial->ends_armed = machine->governor.is_armed;
+    trial->ends_armed = machine_is_armed(machine);
 }
 
 static struct loop *armed_wall(struct trial *trial, int layers, double programmed_w)
