@@ -34,7 +34,8 @@ static const struct setting machine_setting_table[] = {
     KEY("model", text, model, 0, PATH_SIZE - 1),
     KEY("job", text, job, 0, PATH_SIZE - 1),
 };
-static const int limit_settings = 2 * SETTING_COUNT + 2, file_settings = 2;
+static const int may_exceed_setting = 2 * SETTING_COUNT + 1, limit_settings = 2 * SETTING_COUNT + 2;
+static const int file_settings = 2;
 static const int machine_setting_count = COUNT_OF(machine_setting_table);
 
 struct machine_settings machine_settings_default(void)
@@ -45,6 +46,7 @@ struct machine_settings machine_settings_default(void)
         .slew_per_s = {2000, 10, 50},
         .overheated_depth_mm = NAN,
         .build_ends_after_s = 21600,
+        .stated = 1U << may_exceed_setting, /* a file that is silent has not allowed it */
     };
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         settings.target[i] = NAN;

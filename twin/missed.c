@@ -22,6 +22,9 @@ static const double forgetting_height = 12;
 /* A step up by more layers than this has left one out. */
 static const double most_layers_in_a_step = 1.75;
 
+/* A beam that is further on than this after its clock was reset has been at work unseen. */
+static const double untimed_mm = 5, fastest_mm_s = 50;
+
 double heat_lasts_s(double missed_s)
 {
     return lesser(times_to_decay * missed_s, longest_decay_s);
@@ -83,6 +86,17 @@ void missed_follow(struct missed *missed, const struct sample *before, const str
         follow_height(missed, sample->input[Z_MM], job);
     if (missed->heat_s == 0 && missed->metal_mm == 0)
         missed->cause = MISSED_NOTHING;
+}
+
+void missed_note_untimed(struct missed *missed, const struct sample *before,
+                         const struct sample *sample, double usual_interval_s)
+{
+    double moved_mm = vec3_distance(sample_position(before), sample_position(sample));
+    missed->follows_silence = true;
+    if (before->input[POWER_W] > 0 && moved_mm > untimed_mm + fastest_mm_s * usual_interval_s) {
+        missed_note_heat(missed, MISSED_OUTAGE, heat_lasts_s(OUTAGE_S));
+        missed->follows_lit_outage = true;
+    }
 }
 
 void missed_archive(struct missed *missed, struct archive *archive)

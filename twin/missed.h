@@ -48,6 +48,11 @@ void missed_forget(struct missed *missed);
 void missed_follow(struct missed *missed, const struct sample *before, const struct sample *sample,
                    const struct job *job);
 
+/* Before a sample whose clock has been set anew, and so cannot show how long the sender was away.
+ */
+void missed_note_untimed(struct missed *missed, const struct sample *before,
+                         const struct sample *sample, double usual_interval_s);
+
 /* The height of a layer, or of what a beam that lays none reaches into. */
 double layer_scale_mm(const struct job *job);
 

@@ -154,6 +154,30 @@ TEST(an_outage_is_doubtful_and_a_short_gap_is_not)
     }
 }
 
+TEST(a_sender_that_starts_its_clock_again_after_an_outage_is_doubtful)
+{
+    static const size_t lost_ticks[] = {0, 200, 4 * LAYER_TICKS};
+    for (int i = 0; i < COUNT_OF(lost_ticks); i++) {
+        struct sending how = sending_to("", false, false);
+        size_t back = MID_BUILD + lost_ticks[i];
+        send_ticks(&how, 0, MID_BUILD);
+        how.clock_s = -tick_time_s((long)back);
+        send_ticks(&how, back, truth.count);
+        check(&how, "a clock that starts again", i > 0);
+    }
+}
+
+TEST(a_build_that_another_sender_cut_off_is_doubtful)
+{
+    struct sending how = sending_to("", false, false);
+    send_ticks(&how, 0, 200);
+    how.build = "idle";
+    send_sample(&how, sample_at(900, (struct vec3){200, 100, 50}, 0, 0), false);
+    how.build = "a";
+    assert_int_equal(send_ticks(&how, 230, 300), QUALITY_DOUBTFUL);
+    check(&how, "cut off by another sender", true);
+}
+
 /* On the first layer, where only heat can have been missed. */
 static struct sending after_an_outage(bool has_sensor)
 {
@@ -206,6 +230,8 @@ int main(void)
         T(a_start_in_the_middle_is_doubtful_by_any_sign),
         T(a_new_name_on_a_hot_part_is_doubtful),
         T(an_outage_is_doubtful_and_a_short_gap_is_not),
+        T(a_sender_that_starts_its_clock_again_after_an_outage_is_doubtful),
+        T(a_build_that_another_sender_cut_off_is_doubtful),
         T(the_doubt_clears_with_time_a_sensor_or_an_operator),
         T(a_part_beside_a_hot_one_is_doubtful_until_that_has_cooled)};
     return cmocka_run_group_tests(tests, build_the_wall, clear_away);

@@ -12,7 +12,7 @@ struct trial {
     double position_noise_mm;
     bool hides_program;
     int ticks;
-    double power_w[MOST_TICKS], doubtful_from_s;
+    double power_w[MOST_TICKS], doubtful_from_s, least_depth_mm;
     bool ends_armed, is_good_again;
 };
 
@@ -31,7 +31,10 @@ static bool send(void *context, struct telemetry *telemetry)
 static void watch(void *context, const struct row *row, const struct machine *machine)
 {
     struct trial *trial = context;
-    bool is_doubtful = status_of(machine).prediction.quality == QUALITY_DOUBTFUL;
+    struct prediction prediction = status_of(machine).prediction;
+    bool is_doubtful = prediction.quality == QUALITY_DOUBTFUL;
+    if (prediction.is_settled)
+        trial->least_depth_mm = lesser(trial->least_depth_mm, row->output[DEPTH_MM]);
     trial->power_w[trial->ticks++] = row->sample.input[POWER_W];
     trial->is_good_again |= !is_doubtful && !isnan(trial->doubtful_from_s);
     if (is_doubtful && isnan(trial->doubtful_from_s))
@@ -43,7 +46,8 @@ static struct loop *armed_wall(struct trial *trial, int layers, double programme
 {
     static struct model *model;
     model = model ? model : model_load(NULL, &err);
-    *trial = (struct trial){wall_path(layers, programmed_w), .doubtful_from_s = NAN};
+    *trial = (struct trial){wall_path(layers, programmed_w), .doubtful_from_s = NAN,
+                            .least_depth_mm = INFINITY};
     struct loop *loop = &trial->loop;
     *loop = loop_default(model, &trial->path);
     loop->settings.target[DEPTH_MM] = 1.2;
@@ -122,6 +126,17 @@ TEST(a_bad_pyrometer_is_alerted_and_keeps_to_the_cap)
     }
 }
 
+TEST(a_pyrometer_that_reads_high_does_not_put_the_pool_out)
+{
+    struct trial trial;
+    armed_wall(&trial, 4, 600)->plant.offset_c = 200;
+    run(&trial);
+    assert_true(was_raised(&trial, "calibration_large") &&
+                was_raised(&trial, "target_unreachable"));
+    print_message("the shallowest pool is %.2f mm\n", trial.least_depth_mm);
+    assert_between(trial.least_depth_mm, 0.5, 1.2); /* through a layer */
+}
+
 TEST(noisy_positions_with_no_speed_still_steer_to_the_target)
 {
     struct trial trial;
@@ -135,4 +150,5 @@ TEST(noisy_positions_with_no_speed_still_steer_to_the_target)
 RUN_TESTS(T(the_depth_is_held_at_any_real_absorptivity),
           T(what_calibration_cannot_explain_is_doubtful_and_disarms),
           T(a_bad_pyrometer_is_alerted_and_keeps_to_the_cap),
+          T(a_pyrometer_that_reads_high_does_not_put_the_pool_out),
           T(noisy_positions_with_no_speed_still_steer_to_the_target))

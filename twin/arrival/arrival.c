@@ -61,6 +61,18 @@ static bool is_straggler(const struct arrivals *arrivals, const struct telemetry
            !range_holds((struct range){0, handover_s}, t_s - machine_clock_s(arrivals));
 }
 
+/* A build that another sender's cut off comes back where its own clock had got to. */
+static double cut_off_s(const struct arrivals *arrivals, const struct telemetry *telemetry)
+{
+    const struct range follows_on = {0, LEAP_S};
+    double t_s = telemetry->sample.input[T_S];
+    struct range before_s = arrivals->former_build_s;
+    bool comes_back = strcmp(telemetry->build, arrivals->former_build) == 0 &&
+                      range_holds(follows_on, t_s - before_s.high) &&
+                      !range_holds(follows_on, t_s - machine_clock_s(arrivals));
+    return comes_back ? t_s - before_s.low : 0;
+}
+
 /* After one sample with a wild time, the next leaps back to the clock as it was. */
 static bool resumes_former_clock(const struct timeline *now, double t_s)
 {
@@ -79,7 +91,10 @@ struct arrival arrival_of(const struct arrivals *arrivals, const struct telemetr
     if (!arrivals->is_open)
         return first;
     if (telemetry->has_build && strcmp(telemetry->build, arrivals->build) != 0)
-        return is_straggler(arrivals, telemetry) ? (struct arrival){ARRIVAL_LATE} : first;
+        return is_straggler(arrivals, telemetry)
+                   ? (struct arrival){ARRIVAL_LATE}
+                   : (struct arrival){first.kind, first.sample,
+                                      .cut_off_s = cut_off_s(arrivals, telemetry)};
     struct arrival arrival = {ARRIVAL_NEXT, telemetry->sample, now->clock_offset_s};
     if (arrivals->samples == 0)
         return arrival;

@@ -21,6 +21,8 @@ struct arrival {
     enum arrival_kind kind;
     struct sample sample; /* on the twin's clock, which runs on through a reset */
     double clock_offset_s, behind_s;
+    double
+        cut_off_s; /* of a new build that goes on with the one before last: how long that had run */
 };
 
 /* A build's clock, as its latest sample left it. */

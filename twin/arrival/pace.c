@@ -24,7 +24,9 @@ void pace_note(struct pace *pace, double t_s, double host_s, bool is_lockstep)
     pace->usual_silence_s +=
         0.2 * (lesser(silence_s, pace_stale_after_s(pace)) - pace->usual_silence_s);
     pace->origin_s += silence_s * (was_lagging ? slow_clock_once_lagging : slow_clock);
-    pace->origin_s = pace->has_origin ? lesser(pace->origin_s, host_s - t_s) : host_s - t_s;
+    /* It takes two early samples in a row, since one may only have had a wrong time. */
+    double later_origin_s = greater(host_s - t_s, pace->heard_host_s - pace->t_s);
+    pace->origin_s = pace->has_origin ? lesser(pace->origin_s, later_origin_s) : host_s - t_s;
     pace->has_origin = !is_lockstep;
     pace->t_s = t_s;
     pace->heard_host_s = host_s;

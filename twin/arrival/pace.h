@@ -1,7 +1,7 @@
 /* How a machine's clock runs against the host's: whether its samples have stopped, and how far
  * they lag. A pure state machine.
  *
- * The two clocks share no origin. The sample that came soonest sets it, and a later one lags by the
+ * The two clocks share no origin. The samples that came soonest set it, and a later one lags by the
  * host's time since then less the machine's. */
 #pragma once
 

@@ -3,8 +3,9 @@
 #include <string.h>
 
 /* How far a sender's next sample may be from its last: a network reorders a few, and a beam is no
- * faster than this while it is lit. */
-static const double most_back_s = 0.25, most_ahead_s = 2.5, fastest_mm_s = 200, near_mm = 1;
+ * faster than this while it is lit, or a head in a rapid move. */
+static const double most_back_s = 0.25, most_ahead_s = 2.5, near_mm = 1;
+static const double fastest_mm_s = 200, fastest_dark_mm_s = 2000;
 
 /* A lit jump is also what a path with no travel moves gives, so only a quick return counts. */
 static const double quick_return_s = 0.25, returning_mm_s = 30;
@@ -12,8 +13,9 @@ static const double quick_return_s = 0.25, returning_mm_s = 30;
 /* One wild sample makes one swap, and a straggler two. */
 static const int swaps_of_two_senders = 3;
 
-/* Of the host's time, for a sender to be remembered. */
-static const double memory_s = 2.5;
+/* Of the host's time, for a sender to be remembered, and a swap, as an idle sender speaks seldom.
+ */
+static const double memory_s = 2.5, swap_memory_s = 10;
 
 static const double held_silences = 4;
 
@@ -35,9 +37,9 @@ static double apart_s(const struct sender *sender, const struct telemetry *telem
 {
     const struct sample *sample = &telemetry->sample;
     double time_s = fabs(sample->input[T_S] - sender->t_s);
-    bool has_jumped =
-        sender->is_lit && sample->input[POWER_W] > 0 &&
-        vec3_distance(sender->at, sample_position(sample)) > near_mm + speed_mm_s * time_s;
+    bool stays_lit = sender->is_lit && sample->input[POWER_W] > 0;
+    bool has_jumped = vec3_distance(sender->at, sample_position(sample)) >
+                      near_mm + (stays_lit ? speed_mm_s : fastest_dark_mm_s) * time_s;
     return shares_clock(sender, telemetry) && !has_jumped ? time_s : INFINITY;
 }
 
@@ -75,7 +77,8 @@ static enum sender_verdict change_sender(struct senders *senders, const struct t
     bool is_new_connection = before.connection != telemetry->connection;
     bool follows_on = isfinite(apart_s(&before, telemetry, fastest_mm_s));
     bool was_taken = is_other && !senders->was_other_refused;
-    senders->swaps = (host_s - senders->swapped_host_s < memory_s ? senders->swaps : 0) + was_taken;
+    senders->swaps =
+        (host_s - senders->swapped_host_s < swap_memory_s ? senders->swaps : 0) + was_taken;
     senders->swapped_host_s = was_taken ? host_s : senders->swapped_host_s;
     senders->other = before;
     senders->was_other_refused = false;

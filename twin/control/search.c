@@ -1,6 +1,7 @@
 #include "twin/control/search.h"
 
 #include "base/memory.h"
+#include "twin/sensors/calibration.h"
 
 struct search *search_create(const struct model *model, const struct job *job,
                              const struct path *path)
@@ -24,12 +25,15 @@ void search_destroy(struct search *search)
     free(search);
 }
 
-/* A cap that has fallen is reached at the slew rate. */
-static void cap_power(struct aim *aim, double highest_w)
+/* A limit that has moved is reached at the slew rate. */
+static void limit_power(struct aim *aim, struct range limits_w)
 {
-    highest_w = greater(highest_w, aim->reachable[0].low);
-    aim->allowed[0].high = lesser(aim->allowed[0].high, highest_w);
-    aim->reachable[0].high = lesser(aim->reachable[0].high, highest_w);
+    double lowest_w = lesser(limits_w.low, aim->reachable[0].high);
+    double highest_w = greater(limits_w.high, aim->reachable[0].low);
+    aim->allowed[0] = (struct range){greater(aim->allowed[0].low, lowest_w),
+                                     lesser(aim->allowed[0].high, highest_w)};
+    aim->reachable[0] = (struct range){greater(aim->reachable[0].low, lowest_w),
+                                       lesser(aim->reachable[0].high, highest_w)};
 }
 
 void search_run(struct search *search)
@@ -49,16 +53,18 @@ void search_run(struct search *search)
     }
     program_w = isnan(search->reported_program_w) ? program_w : search->reported_program_w;
     optimise(&situation, &search->aim, &search->result);
-    if (!search->is_capped || search->result.setting[0] <= program_w)
+    if (!search->is_capped || (search->result.setting[0] <= program_w && !search->has_floor))
         return;
 
     struct setpoint uncorrected;
     situation.twin = search->uncorrected;
     optimise(&situation, &search->uncorrected_aim, &uncorrected);
-    double highest_w = greater(program_w, uncorrected.setting[0]);
-    if (search->result.setting[0] <= highest_w)
+    struct range limits_w = {
+        search->has_floor ? lesser(program_w, uncorrected.setting[0] / LARGE_CORRECTION) : 0,
+        greater(program_w, uncorrected.setting[0])};
+    if (range_holds(limits_w, search->result.setting[0]))
         return;
-    cap_power(&search->aim, highest_w);
+    limit_power(&search->aim, limits_w);
     situation.twin = search->twin;
     optimise(&situation, &search->aim, &search->result);
 }

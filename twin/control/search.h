@@ -14,7 +14,7 @@ struct search {
 
     /* With a cap, a correction may not take the power above both the program's and what a twin with
      * no correction asks for. The program's is the first of these that is known. */
-    bool is_capped;
+    bool is_capped, has_floor;
     double reported_program_w, unsteered_w; /* the loaded path's comes between them */
     struct aim uncorrected_aim;
 

@@ -284,6 +284,7 @@ static enum twin_result step_part(struct machine *machine, const struct telemetr
     part = is_new ? part_create(&machine->next_setup) : part;
     assert(part);
     struct part *before_leap = arrival->kind == ARRIVAL_LEAP ? part_duplicate(part) : NULL;
+    part_note_arrival(part, arrival, &machine->arrivals.now);
     enum twin_result result = twin_step(part->twin, &arrival->sample, prediction, err);
     if (result == TWIN_REFUSED) {
         part_destroy(is_new ? part : before_leap);

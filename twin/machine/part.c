@@ -65,6 +65,16 @@ static void follow_heading(struct trail *trail, bool stays_lit, struct vec3 at)
     trail_extend(trail, at);
 }
 
+void part_note_arrival(struct part *part, const struct arrival *arrival, const struct timeline *now)
+{
+    struct missed *missed = twin_missed(part->twin);
+    if (missed && arrival->cut_off_s > 0)
+        missed_note_heat(missed, MISSED_TWO_SENDERS,
+                         heat_lasts_s(greater(arrival->cut_off_s, OUTAGE_S)));
+    if (missed && arrival->kind == ARRIVAL_CLOCK_RESET)
+        missed_note_untimed(missed, &now->latest, &arrival->sample, now->interval_s);
+}
+
 void part_follow(struct part *part, const struct telemetry *telemetry, const struct sample *sample,
                  const struct beginning *build, struct prediction *shadow)
 {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/heat/trail.h"
+#include "twin/arrival/arrival.h"
 #include "twin/machine/setup.h"
 #include "twin/machine/start.h"
 #include "twin/sensors/calibration.h"
@@ -43,3 +44,7 @@ const char *part_doubt(const struct part *part, const struct alarms *alarms);
 
 /* Tells a new part what the one before has left on the plate. That one is of no more use. */
 void part_succeed(struct part *part, struct part *former, double elapsed_s, bool has_new_clock);
+
+/* Before its twin takes a sample: what the way that it came shows to have been missed. */
+void part_note_arrival(struct part *part, const struct arrival *arrival,
+                       const struct timeline *now);

@@ -55,13 +55,14 @@ static bool take_aim(const struct governor *governor, const struct steered *mach
            (is_trusted || governor_restrain(aim, now.input[POWER_W]));
 }
 
-/* One pyrometer cannot tell a cold pool from its own low reading. */
+/* One pyrometer cannot tell a cold pool from its own low reading, or a hot one from a high. */
 static void prepare_cap(const struct governor *governor, const struct steered *machine,
                         struct search *search)
 {
     const struct part *part = machine->part;
     search->is_capped = part->uncorrected && !machine->settings->may_exceed_program &&
                         take_aim(governor, machine, 1, &search->uncorrected_aim);
+    search->has_floor = calibration_scale(&part->calibration) > LARGE_CORRECTION;
     search->reported_program_w = machine->latest->reading[PROGRAMMED_POWER_W];
     search->unsteered_w = part->unsteered_w;
     if (search->is_capped && search->uncorrected)

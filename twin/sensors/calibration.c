@@ -2,9 +2,8 @@
 
 const char *const calibration_state_names[] = {"none", "settling", "settled", "frozen"};
 
-/* As logarithms. Real machines absorb from half to twice what a job guesses. Past a fifth, a sensor
- * that reads wrongly would ask for the same, so a person is told. */
-static const double bound = 0.7, large = 0.17, trusted_deviation = 0.025;
+/* As logarithms. Real machines absorb from half to twice what a job guesses. */
+static const double bound = 0.7, trusted_deviation = 0.025;
 
 /* In lit seconds. A shorter wait would trust a twin that agrees by chance. */
 static const double agrees_after_s = 3;
@@ -80,6 +79,7 @@ bool calibration_is_at_bound(const struct calibration *calibration)
 static void adopt(struct calibration *calibration, struct estimate estimate, double lit_s,
                   struct alarms *alarms)
 {
+    const double large = log(LARGE_CORRECTION);
     alarms_judge(
         alarms, ALARM_CALIBRATION_LIMIT,
         verdict_on(fabs(estimate.value) - 2 * sqrt(estimate.variance), 0.9 * bound, bound),

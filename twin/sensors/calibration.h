@@ -6,6 +6,9 @@
 /* A second twin runs at this share of the power. The difference is the sensitivity. */
 #define SHADOW_SCALE 0.9
 
+/* Past this factor, a sensor that reads wrongly is as likely as a machine unlike its job. */
+#define LARGE_CORRECTION 1.185
+
 enum calibration_state {
     CALIBRATION_NONE,
     CALIBRATION_SETTLING,
