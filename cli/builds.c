@@ -10,9 +10,10 @@ struct request {
     bool as_json, wants_measured;
 };
 
-static bool list(sqlite3 *database, const struct request *request, FILE *file, struct error *err)
+static bool list(struct recordings *recordings, const struct request *request, FILE *file,
+                 struct error *err)
 {
-    json_t *builds = recorded_builds(database, request->machine, err);
+    json_t *builds = recorded_builds(recordings, request->machine, err);
     if (!builds || request->as_json) {
         if (builds)
             print_json(file, builds);
@@ -48,21 +49,17 @@ static unsigned known_ones(const double *values, int count)
     return known;
 }
 
-static void note_columns(void *context, const struct tape_entry *entry)
+static void note_columns(void *context, const struct entry *entry)
 {
     struct run_layout *layout = &((struct exporting *)context)->layout;
-    if (entry->is_setpoint)
-        return;
     layout->inputs |= known_ones(entry->telemetry.sample.input, INPUT_COUNT);
     layout->readings |= known_ones(entry->telemetry.sample.reading, READING_COUNT);
     layout->outputs |= known_ones(entry->prediction.row.output, OUTPUT_COUNT);
 }
 
-static void write_entry(void *context, const struct tape_entry *entry)
+static void write_entry(void *context, const struct entry *entry)
 {
     const struct exporting *exporting = context;
-    if (entry->is_setpoint)
-        return;
     struct prediction prediction = entry->prediction;
     prediction.row.sample = entry->telemetry.sample;
     prediction.row.sample.input[T_S] -= entry->clock_offset_s;
@@ -74,20 +71,20 @@ static void write_entry(void *context, const struct tape_entry *entry)
         run_write_row(exporting->file, exporting->layout, &prediction.row);
 }
 
-static bool export_run(sqlite3 *database, const json_t *build, const struct request *request,
-                       FILE *file, struct error *err)
+static bool export_run(struct recordings *recordings, const json_t *build,
+                       const struct request *request, FILE *file, struct error *err)
 {
     struct exporting exporting = {file,
                                   {.inputs = (1U << SPEED_MM_S) - 1,
                                    .has_intervals = !request->wants_measured,
                                    .is_exact = true},
                                   request->wants_measured};
-    if (!play_build(database, build, note_columns, &exporting, err))
+    if (!play_build(recordings, build, ENTRY_SAMPLE, note_columns, &exporting, err))
         return false;
     if (request->wants_measured)
         exporting.layout.outputs = exporting.layout.readings & ((1U << OUTPUT_COUNT) - 1);
     run_write_header(file, exporting.layout);
-    return play_build(database, build, write_entry, &exporting, err);
+    return play_build(recordings, build, ENTRY_SAMPLE, write_entry, &exporting, err);
 }
 
 struct listing {
@@ -104,22 +101,20 @@ static void print_line(FILE *file, const char *kind, json_t *body)
     json_decref(line);
 }
 
-static void print_setpoint(void *context, const struct tape_entry *entry)
+static void print_setpoint(void *context, const struct entry *entry)
 {
     const struct listing *listing = context;
-    if (!entry->is_setpoint)
-        return;
     json_t *body = json_from_event(&(struct event){
         TOPIC_SETPOINT, "", json_text_at(listing->build, "build"), .setpoint = &entry->setpoint});
     print_line(listing->file, "setpoint", body);
     json_decref(body);
 }
 
-static bool print_events(sqlite3 *database, const json_t *build, const struct request *request,
-                         FILE *file, struct error *err)
+static bool print_events(struct recordings *recordings, const json_t *build,
+                         const struct request *request, FILE *file, struct error *err)
 {
     json_t *events =
-        recorded_events(database, json_integer_value(json_object_get(build, "id")), err);
+        recorded_events(recordings, json_integer_value(json_object_get(build, "id")), err);
     size_t index = 0;
     json_t *event = NULL;
     json_array_foreach (events, index, event) {
@@ -127,23 +122,23 @@ static bool print_events(sqlite3 *database, const json_t *build, const struct re
         json_object_set(body, "unix_time", json_object_get(event, "time"));
         print_line(file, json_text_at(event, "kind"), body);
     }
-    bool ok =
-        events && play_build(database, build, print_setpoint, &(struct listing){file, build}, err);
+    bool ok = events && play_build(recordings, build, ENTRY_SETPOINT, print_setpoint,
+                                   &(struct listing){file, build}, err);
     json_decref(events);
     return ok;
 }
 
-static bool print_job(sqlite3 *database, const json_t *build, const struct request *request,
-                      FILE *file, struct error *err)
+static bool print_job(struct recordings *recordings, const json_t *build,
+                      const struct request *request, FILE *file, struct error *err)
 {
     return fputs(json_text_at(build, "job"), file) >= 0 || fail(err, "cannot write the job");
 }
 
-static bool print_model(sqlite3 *database, const json_t *build, const struct request *request,
-                        FILE *file, struct error *err)
+static bool print_model(struct recordings *recordings, const json_t *build,
+                        const struct request *request, FILE *file, struct error *err)
 {
     size_t size = 0;
-    void *bytes = recorded_model(database, json_text_at(build, "model"), &size);
+    void *bytes = recorded_model(recordings, json_text_at(build, "model"), &size);
     bool ok = bytes || fail(err, "the build's model was not recorded");
     if (ok)
         fwrite(bytes, 1, size, file);
@@ -153,19 +148,20 @@ static bool print_model(sqlite3 *database, const json_t *build, const struct req
 
 static const struct {
     const char *name;
-    bool (*run)(sqlite3 *, const json_t *, const struct request *, FILE *, struct error *);
+    bool (*run)(struct recordings *, const json_t *, const struct request *, FILE *,
+                struct error *);
 } actions[] = {
     {"export", export_run}, {"events", print_events}, {"job", print_job}, {"model", print_model}};
 
-static bool act(sqlite3 *database, struct operands words, const struct request *request, FILE *file,
-                struct error *err)
+static bool act(struct recordings *recordings, struct operands words, const struct request *request,
+                FILE *file, struct error *err)
 {
     if (words.count == 0 || (words.count == 1 && strcmp(words.at[0], "list") == 0))
-        return list(database, request, file, err);
+        return list(recordings, request, file, err);
     for (int i = 0; words.count == 2 && i < COUNT_OF(actions); i++)
         if (strcmp(words.at[0], actions[i].name) == 0) {
-            json_t *build = recorded_build(database, words.at[1], request->machine, err);
-            bool ok = build && actions[i].run(database, build, request, file, err);
+            json_t *build = recorded_build(recordings, words.at[1], request->machine, err);
+            bool ok = build && actions[i].run(recordings, build, request, file, err);
             json_decref(build);
             return ok;
         }
@@ -196,9 +192,9 @@ bool command_builds(int argc, char **argv, struct error *err)
         argc, argv);
 
     struct output_file output;
-    sqlite3 *database = open_recordings(request.folder, err);
-    bool ok = database && output_open(&output, request.output_path, err) &&
-              output_close(&output, act(database, words, &request, output.stream, err), err);
-    sqlite3_close(database);
+    struct recordings *recordings = open_recordings(request.folder, err);
+    bool ok = recordings && output_open(&output, request.output_path, err) &&
+              output_close(&output, act(recordings, words, &request, output.stream, err), err);
+    recordings_close(recordings);
     return ok;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "daemon/recording/reads.h"
+#include "daemon/recording/playback.h"
 
 #define STATE_OPTION(target)                                                                      \
     {                                                                                             \
@@ -11,8 +11,8 @@
     }
 
 /* With no folder, the user's own, or else the system service's. NULL on failure. */
-sqlite3 *open_recordings(const char *folder, struct error *err);
+struct recordings *open_recordings(const char *folder, struct error *err);
 
-/* Calls `visit` with each entry of a build. */
-bool play_build(sqlite3 *database, const json_t *build,
-                void (*visit)(void *, const struct tape_entry *), void *context, struct error *err);
+/* Calls `visit` with each entry of a build, but not with a sample that the twin withdrew. */
+bool play_build(struct recordings *recordings, const json_t *build, enum entry_kind kind,
+                void (*visit)(void *, const struct entry *), void *context, struct error *err);

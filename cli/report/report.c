@@ -39,10 +39,10 @@ static void set_bands(struct report *report, const struct machine_settings *reco
     }
 }
 
-static void take_entry(void *context, const struct tape_entry *entry)
+static void take_entry(void *context, const struct entry *entry)
 {
     struct report *report = context;
-    if (entry->is_setpoint || !entry->has_prediction)
+    if (!entry->has_prediction)
         return;
     struct row row = entry->prediction.row;
     for (const json_t *change = NULL;
@@ -58,11 +58,11 @@ static void take_entry(void *context, const struct tape_entry *entry)
     layers_add(&report->layers, &row, entry->prediction.quality);
 }
 
-static bool read_recording(struct report *report, sqlite3 *database, const json_t *build,
-                           struct error *err)
+static bool read_recording(struct report *report, struct recordings *recordings,
+                           const json_t *build, struct error *err)
 {
     json_t *events =
-        recorded_events(database, json_integer_value(json_object_get(build, "id")), err);
+        recorded_events(recordings, json_integer_value(json_object_get(build, "id")), err);
     if (!events)
         return false;
     size_t index = 0;
@@ -84,18 +84,18 @@ static bool read_recording(struct report *report, sqlite3 *database, const json_
         return false;
     report->layers.layer_mm = report->job.deposit.layer_mm;
     set_bands(report, &report->asked);
-    return play_build(database, build, take_entry, report, err);
+    return play_build(recordings, build, ENTRY_SAMPLE, take_entry, report, err);
 }
 
 static bool read_build(struct report *report, const char *wanted, struct error *err)
 {
-    sqlite3 *database = open_recordings(report->folder, err);
-    json_t *build = database ? recorded_build(database, wanted, report->machine, err) : NULL;
-    bool ok = build && read_recording(report, database, build, err);
+    struct recordings *recordings = open_recordings(report->folder, err);
+    json_t *build = recordings ? recorded_build(recordings, wanted, report->machine, err) : NULL;
+    bool ok = build && read_recording(report, recordings, build, err);
     if (!build)
         error_prefix(err, "%s is not a file", wanted);
     json_decref(build);
-    sqlite3_close(database);
+    recordings_close(recordings);
     return ok;
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "daemon/recording/database.h"
+#include "daemon/recording/reads.h"
 #include "proto/files/disk.h"
 #include "proto/wire/sockets.h"
 

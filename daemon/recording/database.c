@@ -5,9 +5,15 @@
 
 #include "base/memory.h"
 
-#define SCHEMA_VERSION "1"
+#define BLOCK_TABLE(name)                                                              \
+    "CREATE TABLE " name " (build INTEGER NOT NULL, kind INTEGER NOT NULL,"            \
+    "  first_row INTEGER NOT NULL, end_row INTEGER NOT NULL, layout INTEGER NOT NULL," \
+    "  bytes BLOB NOT NULL);"                                                          \
+    "CREATE INDEX " name "_of_build ON " name " (build, kind, end_row);"
 
-static const char schema[] =
+/* Each takes the schema from one version to the next, in one transaction. None rewrites what was
+ * recorded, and none that has been released may change. */
+static const char *const migrations[] = {
     "PRAGMA auto_vacuum = INCREMENTAL;"
     "PRAGMA journal_mode = WAL;"
     "BEGIN;"
@@ -30,20 +36,14 @@ static const char schema[] =
     "CREATE TABLE checkpoints (build INTEGER PRIMARY KEY, samples INTEGER NOT NULL, state BLOB NOT "
     "NULL);"
     "CREATE TABLE toolpaths (build INTEGER PRIMARY KEY, toolpath BLOB NOT NULL);"
-    "PRAGMA user_version = " SCHEMA_VERSION ";"
-    "COMMIT;";
+    "PRAGMA user_version = 1;"
+    "COMMIT;",
 
-char *default_state_folder(void)
-{
-    const char *systemd = getenv("STATE_DIRECTORY");
-    const char *xdg = getenv("XDG_STATE_HOME");
-    const char *home = getenv("HOME");
-    if (systemd && *systemd)
-        return allocate_text("%.*s", (int)strcspn(systemd, ":"), systemd);
-    if (xdg && *xdg == '/')
-        return allocate_text("%s/meltwin", xdg);
-    return allocate_text("%s/.local/state/meltwin", home ? home : ".");
-}
+    "BEGIN;"
+    "CREATE TABLE layouts (id INTEGER PRIMARY KEY, columns TEXT NOT NULL);" BLOCK_TABLE("blocks")
+        BLOCK_TABLE("fresh_blocks") "PRAGMA user_version = 2;"
+                                    "COMMIT;",
+};
 
 bool database_fault(sqlite3 *database, struct error *err)
 {
@@ -77,22 +77,28 @@ const char *column_text(sqlite3_stmt *statement, int column)
     return text ? (const char *)text : "";
 }
 
+sqlite3_int64 database_version(sqlite3 *database)
+{
+    return database_number(database, "PRAGMA user_version");
+}
+
 static bool prepare_schema(sqlite3 *database, bool may_write, struct error *err)
 {
     sqlite3_busy_timeout(database, 2000);
-    /* In WAL mode this survives any crash of the process; a power cut may cost the last moments. */
+    /* Each commit is synced, which bounds what a power cut can cost. */
     if (sqlite3_exec(database,
-                     "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000;"
+                     "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16000000;"
                      "PRAGMA secure_delete = FAST; SELECT count(*) FROM sqlite_schema",
                      NULL, NULL, NULL) != SQLITE_OK)
         return database_fault(database, err);
-    sqlite3_int64 version = database_number(database, "PRAGMA user_version");
-    if (version == 0 && may_write)
-        return sqlite3_exec(database, schema, NULL, NULL, NULL) == SQLITE_OK ||
-               database_fault(database, err);
-    return version == strtol(SCHEMA_VERSION, NULL, 10) ||
-           refuse(err, "%s has schema version %lld, and this release reads " SCHEMA_VERSION,
-                  sqlite3_db_filename(database, "main"), version);
+    sqlite3_int64 version = database_version(database);
+    if (version < (may_write ? 0 : 1) || version > COUNT_OF(migrations))
+        return refuse(err, "%s has schema version %lld, and this release reads 1 to %d",
+                      sqlite3_db_filename(database, "main"), version, COUNT_OF(migrations));
+    for (; may_write && version < COUNT_OF(migrations); version++)
+        if (sqlite3_exec(database, migrations[version], NULL, NULL, NULL) != SQLITE_OK)
+            return database_fault(database, err);
+    return true;
 }
 
 static char *path_in(const char *folder)

@@ -5,21 +5,27 @@
 
 #include "base/error.h"
 
-/* systemd's, or else XDG's. The caller frees it. */
-char *default_state_folder(void);
+/* What daemon/recording/reads.h hides. */
+struct recordings {
+    sqlite3 *database;
+};
+
+enum { FIRST_VERSION_WITH_BLOCKS = 2 };
 
 /* A build that the retention has begun to delete has a `finished` of 2. */
 #define IS_WHOLE "finished < 2"
 
 enum database_use {
     DATABASE_TO_READ,
-    DATABASE_TO_WRITE, /* it is made if it is not there */
+    DATABASE_TO_WRITE, /* it is made if it is not there, and migrated if it is old */
 };
 
 bool database_exists(const char *folder);
 
 /* NULL on failure. */
 sqlite3 *database_open(const char *folder, enum database_use use, struct error *err);
+
+sqlite3_int64 database_version(sqlite3 *database);
 
 /* Always false. */
 bool database_fault(sqlite3 *database, struct error *err);

@@ -1,9 +1,10 @@
 #include "daemon/recording/reads.h"
 
 #include <string.h>
-#include <zstd.h>
 
 #include "base/memory.h"
+#include "daemon/recording/compression.h"
+#include "daemon/recording/database.h"
 
 #define BUILD_COLUMNS                                                                      \
     "id, machine, name AS build, strftime('%Y-%m-%dT%H:%M:%SZ', started, 'unixepoch') AS " \
@@ -12,7 +13,35 @@
     "(SELECT count(*) FROM events WHERE events.build = builds.id AND kind = 'alert' AND "  \
     "body ->> 'state' = 'raised') AS alerts"
 
-enum { LARGEST_CHECKPOINT_BYTES = 1 << 30 };
+char *default_state_folder(void)
+{
+    const char *systemd = getenv("STATE_DIRECTORY");
+    const char *xdg = getenv("XDG_STATE_HOME");
+    const char *home = getenv("HOME");
+    if (systemd && *systemd)
+        return allocate_text("%.*s", (int)strcspn(systemd, ":"), systemd);
+    if (xdg && *xdg == '/')
+        return allocate_text("%s/meltwin", xdg);
+    return allocate_text("%s/.local/state/meltwin", home ? home : ".");
+}
+
+bool recordings_exist(const char *folder)
+{
+    return database_exists(folder);
+}
+
+struct recordings *recordings_open(const char *folder, struct error *err)
+{
+    struct recordings recordings = {database_open(folder, DATABASE_TO_READ, err)};
+    return recordings.database ? allocate_copy(&recordings, sizeof recordings) : NULL;
+}
+
+void recordings_close(struct recordings *recordings)
+{
+    if (recordings)
+        sqlite3_close(recordings->database);
+    free(recordings);
+}
 
 static json_t *json_from_column(sqlite3_stmt *statement, int column)
 {
@@ -26,7 +55,8 @@ static json_t *json_from_column(sqlite3_stmt *statement, int column)
     return type == SQLITE_TEXT ? json_string_nocheck(column_text(statement, column)) : json_null();
 }
 
-json_t *json_from_rows(sqlite3_stmt *statement, struct error *err)
+/* Finalises the statement, which may be NULL after a failure. */
+static json_t *json_from_rows(sqlite3_stmt *statement, struct error *err)
 {
     if (!statement)
         return NULL;
@@ -48,9 +78,9 @@ json_t *json_from_rows(sqlite3_stmt *statement, struct error *err)
     return rows;
 }
 
-json_t *recorded_builds(sqlite3 *database, const char *machine, struct error *err)
+json_t *recorded_builds(struct recordings *recordings, const char *machine, struct error *err)
 {
-    sqlite3_stmt *statement = database_query(database,
+    sqlite3_stmt *statement = database_query(recordings->database,
                                              "SELECT " BUILD_COLUMNS " FROM builds WHERE " IS_WHOLE
                                              " AND coalesce(machine = ?1, 1) ORDER BY id",
                                              0, err);
@@ -59,13 +89,13 @@ json_t *recorded_builds(sqlite3 *database, const char *machine, struct error *er
     return json_from_rows(statement, err);
 }
 
-json_t *recorded_build(sqlite3 *database, const char *wanted, const char *machine,
+json_t *recorded_build(struct recordings *recordings, const char *wanted, const char *machine,
                        struct error *err)
 {
     sqlite3_stmt *statement =
-        database_query(database,
-                       "SELECT " BUILD_COLUMNS ", job, " LAST_TAPE_COLUMN
-                       " FROM builds WHERE " IS_WHOLE " AND coalesce(machine = ?2, 1) AND "
+        database_query(recordings->database,
+                       "SELECT " BUILD_COLUMNS ", job FROM builds WHERE " IS_WHOLE
+                       " AND coalesce(machine = ?2, 1) AND "
                        "(CAST(id AS TEXT) = ?1 OR name = ?1 OR ?1 = 'last') "
                        "ORDER BY CAST(id AS TEXT) = ?1 DESC, id DESC LIMIT 2",
                        0, err);
@@ -91,18 +121,51 @@ json_t *recorded_build(sqlite3 *database, const char *wanted, const char *machin
     return build;
 }
 
-json_t *recorded_events(sqlite3 *database, int64_t build, struct error *err)
+json_t *recorded_events(struct recordings *recordings, int64_t build, struct error *err)
 {
     return json_from_rows(
-        database_query(database, "SELECT time, kind, body FROM events WHERE build = ?1 ORDER BY id",
-                       build, err),
+        database_query(recordings->database,
+                       "SELECT time, kind, body FROM events WHERE build = ?1 ORDER BY id", build,
+                       err),
         err);
 }
 
-void *recorded_bytes(sqlite3 *database, const char *sql, const char *key, size_t *size)
+json_t *recorded_machines(struct recordings *recordings, struct error *err)
+{
+    return json_from_rows(
+        database_query(recordings->database,
+                       "SELECT name, armed, settings, job FROM machines WHERE armed OR settings != "
+                       "'{}' OR coalesce(job, toolpath) NOT NULL",
+                       0, err),
+        err);
+}
+
+json_t *recorded_open_builds(struct recordings *recordings, struct error *err)
+{
+    return json_from_rows(database_query(recordings->database,
+                                         "SELECT id, machine, name, model, job, updated, samples "
+                                         "FROM builds WHERE NOT finished ORDER BY id DESC",
+                                         0, err),
+                          err);
+}
+
+int64_t recorded_setpoint_count(struct recordings *recordings, int64_t build)
+{
+    sqlite3_stmt *statement = database_query(
+        recordings->database,
+        "SELECT max(end_row) FROM (SELECT end_row FROM blocks WHERE build = ?1 AND kind = 1 UNION "
+        "ALL SELECT end_row FROM fresh_blocks WHERE build = ?1 AND kind = 1)",
+        build, &(struct error){0});
+    int64_t count = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
+    sqlite3_finalize(statement);
+    return count;
+}
+
+static void *recorded_bytes(struct recordings *recordings, const char *sql, const char *key,
+                            size_t *size)
 {
     struct error unused;
-    sqlite3_stmt *statement = database_query(database, sql, 0, &unused);
+    sqlite3_stmt *statement = database_query(recordings->database, sql, 0, &unused);
     void *bytes = NULL;
     *size = 0;
     if (statement && sqlite3_bind_text(statement, 1, key, -1, SQLITE_STATIC) == SQLITE_OK &&
@@ -114,26 +177,39 @@ void *recorded_bytes(sqlite3 *database, const char *sql, const char *key, size_t
     return bytes;
 }
 
-void *recorded_model(sqlite3 *database, const char *identity, size_t *size)
+void *recorded_model(struct recordings *recordings, const char *identity, size_t *size)
 {
-    return recorded_bytes(database, "SELECT file FROM models WHERE identity = ?1", identity, size);
+    return recorded_bytes(recordings, "SELECT file FROM models WHERE identity = ?1", identity,
+                          size);
 }
 
-void *recorded_checkpoint(sqlite3 *database, int64_t build, int64_t *samples, size_t *size)
+void *recorded_loaded_path(struct recordings *recordings, const char *machine, size_t *size)
+{
+    return recorded_bytes(recordings, "SELECT toolpath FROM machines WHERE name = ?1", machine,
+                          size);
+}
+
+void *recorded_build_path(struct recordings *recordings, const char *machine, size_t *size)
+{
+    return recorded_bytes(recordings,
+                          "SELECT toolpath FROM toolpaths JOIN builds ON id = build WHERE machine "
+                          "= ?1 ORDER BY id DESC",
+                          machine, size);
+}
+
+void *recorded_checkpoint(struct recordings *recordings, int64_t build, int64_t *samples,
+                          size_t *size)
 {
     struct error unused;
-    sqlite3_stmt *statement = database_query(
-        database, "SELECT samples, state FROM checkpoints WHERE build = ?1", build, &unused);
+    sqlite3_stmt *statement =
+        database_query(recordings->database,
+                       "SELECT samples, state FROM checkpoints WHERE build = ?1", build, &unused);
     void *bytes = NULL;
     if (sqlite3_step(statement) == SQLITE_ROW) {
         const void *packed = sqlite3_column_blob(statement, 1);
-        size_t packed_size = (size_t)sqlite3_column_bytes(statement, 1);
+        *size = (size_t)sqlite3_column_bytes(statement, 1);
         *samples = sqlite3_column_int64(statement, 0);
-        *size = ZSTD_getFrameContentSize(packed, packed_size);
-        *size = *size <= LARGEST_CHECKPOINT_BYTES ? *size : 0;
-        bytes = allocate(*size, 1);
-        if (ZSTD_decompress(bytes, *size, packed, packed_size) != *size)
-            *size = 0; /* which the caller then finds to be damaged */
+        bytes = frame_decompress(packed, size);
     }
     sqlite3_finalize(statement);
     return bytes;

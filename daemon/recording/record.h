@@ -5,10 +5,12 @@
 #include <stdint.h>
 
 enum record_kind {
-    RECORD_MODEL, /* texts: identity; bytes: the file */
-    RECORD_BUILD, /* texts: machine, name, model, job */
-    RECORD_TAPE,  /* numbers: its first sample, the build's samples, first and last t_s; bytes */
-    RECORD_EVENT, /* texts: machine, kind, body */
+    RECORD_MODEL,     /* texts: identity; bytes: the file */
+    RECORD_BUILD,     /* texts: machine, name, model, job */
+    RECORD_SAMPLES,   /* numbers: first row, end row, layout, first and last t_s; bytes: a block */
+    RECORD_SETPOINTS, /* the same */
+    RECORD_SEAL,
+    RECORD_EVENT,      /* texts: machine, kind, body */
     RECORD_CHECKPOINT, /* numbers: samples; bytes */
     RECORD_FINISH,
     RECORD_MACHINE, /* numbers: armed; texts: name, settings */
@@ -16,14 +18,14 @@ enum record_kind {
     RECORD_KINDS
 };
 
-enum { RECORD_FIELDS = 4 };
+enum { RECORD_NUMBERS = 5, RECORD_TEXTS = 4 };
 
 /* The recorder takes its bytes and frees them, and copies its texts. */
 struct record {
     enum record_kind kind;
     int64_t build;
-    double numbers[RECORD_FIELDS];
-    const char *texts[RECORD_FIELDS];
+    double numbers[RECORD_NUMBERS];
+    const char *texts[RECORD_TEXTS];
     void *bytes;
     size_t size;
 };

@@ -52,7 +52,7 @@ static enum budget budget_of(const struct record *record)
 
 static void free_record(struct queued *queued)
 {
-    for (int i = 0; i < RECORD_FIELDS; i++)
+    for (int i = 0; i < RECORD_TEXTS; i++)
         free((void *)queued->record.texts[i]);
     free(queued->record.bytes);
     free(queued);
@@ -239,7 +239,8 @@ static bool check_all_written(const struct recorder *recorder, struct error *err
 {
     double samples = 0;
     for (const struct queued *q = recorder->unwritten; q; q = q->next)
-        samples += q->record.kind == RECORD_TAPE ? q->record.numbers[1] - q->record.numbers[0] : 0;
+        samples +=
+            q->record.kind == RECORD_SAMPLES ? q->record.numbers[1] - q->record.numbers[0] : 0;
     return !recorder->unwritten || fail(err, "the last records, with %.0f samples, are lost: %s",
                                         samples, recorder->health.trouble.text);
 }
@@ -253,6 +254,8 @@ bool recorder_destroy(struct recorder *recorder, struct error *err)
     pthread_cond_signal(&recorder->wake);
     pthread_mutex_unlock(&recorder->lock);
     pthread_join(recorder->thread, NULL);
+    if (recorder->writer.database) /* to give back the room of the blocks that were sealed last */
+        writer_run(&recorder->writer, "PRAGMA incremental_vacuum", &(struct error){0});
     bool ok = check_all_written(recorder, err);
     release(recorder);
     return ok;
@@ -262,13 +265,14 @@ void recorder_add(struct recorder *recorder, struct record record)
 {
     struct queued *queued = allocate(1, sizeof *queued);
     *queued = (struct queued){record, unix_now_s(), sizeof *queued + record.size};
-    for (int i = 0; i < RECORD_FIELDS; i++)
+    for (int i = 0; i < RECORD_TEXTS; i++)
         if (record.texts[i]) {
             queued->record.texts[i] = allocate_text("%s", record.texts[i]);
             queued->weight += strlen(record.texts[i]);
         }
     /* What says which builds exist is the last to be given up. */
-    bool is_plentiful = record.kind == RECORD_TAPE || record.kind == RECORD_EVENT;
+    bool is_plentiful = record.kind == RECORD_SAMPLES || record.kind == RECORD_SETPOINTS ||
+                        record.kind == RECORD_SEAL || record.kind == RECORD_EVENT;
     size_t most_bytes = is_plentiful ? MOST_QUEUED_BYTES : 2 * MOST_QUEUED_BYTES;
     size_t *queued_bytes = &recorder->queued_bytes[budget_of(&record)];
 

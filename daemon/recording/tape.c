@@ -2,199 +2,130 @@
 
 #include <string.h>
 
-#include "base/memory.h"
+#include "daemon/recording/varint.h"
 
-/* An entry begins with these flags. A sample's quality is above them. */
-enum {
-    IS_SETPOINT = 1,
-    HAS_SEQ = 2,
-    IS_LAST = 4,
-    HAS_PREDICTION = 8,
-    IS_SETTLED = 16,
-    QUALITY_SHIFT = 5
+#define OUTPUTS(X)     \
+    X("peak_temp_c 2") \
+    X("length_mm 4") X("width_mm 4") X("depth_mm 4") X("bead_height_mm 4") X("bead_width_mm 4")
+#define READING(column) "measured_" column "\n"
+#define PREDICTED(column) "predicted." column "\nlow." column "\nhigh." column "\n"
+#define EXPECTED(column) "expected." column "\n"
+#define SETTINGS "power_w 3\nspeed_mm_s 4\nwire_feed_mm_s 4\n"
+
+// clang-format off
+/* The values in a tape's order, and then what its flags hold. */
+static const char *const columns[ENTRY_KINDS] = {
+    [ENTRY_SAMPLE] = "t_s 6\nx_mm 5\ny_mm 5\nz_mm 5\n" SETTINGS OUTPUTS(READING)
+                     "programmed_power_w 3\nclock_offset_s 6\n"
+                     "predicted.t_s 6\n" OUTPUTS(PREDICTED)
+                     "seq_high 0\nseq_low 0\nfinished 0\nwithdraws_previous 0\nsettled 0\n"
+                     "quality 0 good out_of_range gap recovered doubtful\n",
+    [ENTRY_SETPOINT] = "t_s 6\nvalid_for_s 6\n" SETTINGS OUTPUTS(EXPECTED) "armed 0\nfeasible 0\n",
 };
-enum { IS_ARMED = 2, IS_FEASIBLE = 4 };
+// clang-format on
 
-/* Then come a bit for each value that has changed, and for each of those one of these codes. */
+enum { CLOCK_OFFSET = 14, SAMPLE_VALUES = 15, PREDICTED_VALUES = 34, SETPOINT_VALUES = 11 };
+enum { IS_SETPOINT = 1, HAS_SEQ = 2, IS_LAST = 4, HAS_PREDICTION = 8, IS_SETTLED = 16 };
+enum { IS_ARMED = 2, IS_FEASIBLE = 4, QUALITY_SHIFT = 5, QUALITIES = 5 };
 enum { CODE_UNKNOWN, CODE_WHOLE_DOUBLE, CODE_FIRST_CHANGE };
 
-enum { LONGEST_ENTRY_BYTES = 32 + 10 * MOST_TAPE_VALUES };
-
-static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
-
-struct slots {
-    int count;
-    double *value[MOST_TAPE_VALUES];
-    double scale[MOST_TAPE_VALUES];
+struct tape {
+    struct byte_span from;
+    uint64_t flags, seq;
+    double values[ENTRY_KINDS][PREDICTED_VALUES];
+    uint64_t units[PREDICTED_VALUES]; /* of the kind that is wanted */
 };
 
-static void add_slot(struct slots *slots, double *value, const struct quantity *quantity)
+struct layout *tape_layout(enum entry_kind kind)
 {
-    slots->value[slots->count] = value;
-    slots->scale[slots->count++] = scales[quantity->decimals];
+    return layout_parse(kind, columns[kind]);
 }
 
-static void list_slots(struct slots *slots, struct tape_entry *entry)
+/* With no decimals, the entry is only passed over. */
+static bool get_value(struct tape *tape, int column, const int *decimals, double *value)
 {
-    const struct quantity *time = &input_quantities[T_S];
-    slots->count = 0;
-    if (entry->is_setpoint) {
-        add_slot(slots, &entry->setpoint.t_s, time);
-        add_slot(slots, &entry->setpoint.valid_for_s, time);
-        for (int i = 0; i < SETTING_COUNT; i++)
-            add_slot(slots, &entry->setpoint.setting[i], &input_quantities[FIRST_SETTING + i]);
-        for (int i = 0; i < OUTPUT_COUNT; i++)
-            add_slot(slots, &entry->setpoint.expected[i], &output_quantities[i]);
-        return;
-    }
-    struct prediction *prediction = &entry->prediction;
-    for (int i = 0; i < INPUT_COUNT; i++)
-        add_slot(slots, &entry->telemetry.sample.input[i], &input_quantities[i]);
-    for (int i = 0; i < READING_COUNT; i++)
-        add_slot(slots, &entry->telemetry.sample.reading[i], &reading_quantities[i]);
-    add_slot(slots, &entry->clock_offset_s, time);
-    if (!entry->has_prediction)
-        return;
-    add_slot(slots, &prediction->row.sample.input[T_S], time);
-    for (int i = 0; i < OUTPUT_COUNT; i++) {
-        add_slot(slots, &prediction->row.output[i], &output_quantities[i]);
-        add_slot(slots, &prediction->interval[i].low, &output_quantities[i]);
-        add_slot(slots, &prediction->interval[i].high, &output_quantities[i]);
-    }
-}
-
-static uint64_t zigzag(uint64_t difference)
-{
-    return difference << 1 ^ -(difference >> 63);
-}
-
-static uint64_t unzigzag(uint64_t code)
-{
-    return code >> 1 ^ -(code & 1);
-}
-
-static void put(struct tape *tape, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        tape->bytes[tape->size++] = (unsigned char)(number | 0x80);
-    tape->bytes[tape->size++] = (unsigned char)number;
-}
-
-static bool get(const struct tape *tape, size_t *at, uint64_t *number)
-{
-    *number = 0;
-    for (int shift = 0; shift < 64 && *at < tape->size; shift += 7) {
-        unsigned char byte = tape->bytes[(*at)++];
-        *number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return true;
-    }
-    return false;
-}
-
-static void put_value(struct tape *tape, struct tape_memory *last, double value, double scale)
-{
-    double scaled = rint(value * scale);
-    last->value = value;
-    if (isnan(value)) {
-        put(tape, CODE_UNKNOWN);
-    } else if (fabs(scaled) < 0x1p53 && scaled / scale == value) {
-        put(tape, CODE_FIRST_CHANGE + zigzag((uint64_t)((int64_t)scaled - last->scaled)));
-        last->scaled = (int64_t)scaled;
-    } else {
-        put(tape, CODE_WHOLE_DOUBLE);
-        memcpy(tape->bytes + tape->size, &value, sizeof value);
-        tape->size += sizeof value;
-    }
-}
-
-static bool get_value(const struct tape *tape, size_t *at, struct tape_memory *last, double scale)
-{
+    static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
     uint64_t code = 0;
-    if (!get(tape, at, &code) || (code == CODE_WHOLE_DOUBLE && tape->size - *at < sizeof(double)))
+    if (!varint_get(&tape->from, &code))
         return false;
     if (code == CODE_UNKNOWN) {
-        last->value = NAN;
+        *value = NAN;
     } else if (code == CODE_WHOLE_DOUBLE) {
-        memcpy(&last->value, tape->bytes + *at, sizeof(double));
-        *at += sizeof(double);
-    } else {
-        last->scaled = (int64_t)((uint64_t)last->scaled + unzigzag(code - CODE_FIRST_CHANGE));
-        last->value = (double)last->scaled / scale;
+        if ((size_t)(tape->from.end - tape->from.next) < sizeof *value)
+            return false;
+        memcpy(value, tape->from.next, sizeof *value);
+        tape->from.next += sizeof *value;
+    } else if (decimals) {
+        tape->units[column] += unzigzag(code - CODE_FIRST_CHANGE);
+        *value = (double)(int64_t)tape->units[column] / scales[decimals[column]];
     }
     return true;
 }
 
-static unsigned flags_of(const struct tape_entry *entry)
+static enum entry_kind kind_of(uint64_t flags)
 {
-    if (entry->is_setpoint)
-        return IS_SETPOINT | IS_ARMED * entry->setpoint.is_armed |
-               IS_FEASIBLE * entry->setpoint.is_feasible;
-    unsigned flags = HAS_SEQ * entry->telemetry.has_seq | IS_LAST * entry->telemetry.is_last;
-    if (entry->has_prediction)
-        flags |= HAS_PREDICTION | IS_SETTLED * entry->prediction.is_settled |
-                 entry->prediction.quality << QUALITY_SHIFT;
-    return flags;
+    return flags & IS_SETPOINT ? ENTRY_SETPOINT : ENTRY_SAMPLE;
 }
 
-void tape_write(struct tape *tape, const struct tape_entry *original)
+static int value_count(uint64_t flags)
 {
-    struct tape_entry entry = *original;
-    struct tape_memory *last = tape->last[entry.is_setpoint];
-    struct slots slots;
-    list_slots(&slots, &entry);
-    uint64_t changed = 0;
-    for (int i = 0; i < slots.count; i++) {
-        double value = *slots.value[i];
-        changed |= (uint64_t)(value != last[i].value && !(isnan(value) && isnan(last[i].value)))
-                   << i;
-    }
-
-    tape->bytes = make_room(tape->bytes, &tape->capacity, tape->size + LONGEST_ENTRY_BYTES, 1);
-    put(tape, flags_of(&entry));
-    if (!entry.is_setpoint && entry.telemetry.has_seq) {
-        put(tape, zigzag(entry.telemetry.seq - tape->seq));
-        tape->seq = entry.telemetry.seq;
-    }
-    put(tape, changed);
-    for (int i = 0; i < slots.count; i++)
-        if (changed >> i & 1)
-            put_value(tape, &last[i], *slots.value[i], slots.scale[i]);
-    tape->sample_count += !entry.is_setpoint;
+    if (flags & IS_SETPOINT)
+        return SETPOINT_VALUES;
+    return flags & HAS_PREDICTION ? PREDICTED_VALUES : SAMPLE_VALUES;
 }
 
-bool tape_read(struct tape *tape, struct tape_entry *entry)
+static bool get_entry(struct tape *tape, enum entry_kind wanted, const int *decimals)
 {
-    size_t at = tape->read;
-    uint64_t flags = 0;
     uint64_t seq_change = 0;
     uint64_t changed = 0;
-    if (!get(tape, &at, &flags) || flags >> QUALITY_SHIFT >= QUALITY_COUNT ||
-        ((flags & (IS_SETPOINT | HAS_SEQ)) == HAS_SEQ && !get(tape, &at, &seq_change)) ||
-        !get(tape, &at, &changed))
-        return false;
+    bool ok = varint_get(&tape->from, &tape->flags) && tape->flags >> QUALITY_SHIFT < QUALITIES &&
+              ((tape->flags & (IS_SETPOINT | HAS_SEQ)) != HAS_SEQ ||
+               varint_get(&tape->from, &seq_change)) &&
+              varint_get(&tape->from, &changed);
+    enum entry_kind kind = kind_of(tape->flags);
     tape->seq += unzigzag(seq_change);
-    *entry = (struct tape_entry){
-        .is_setpoint = flags & IS_SETPOINT,
-        .setpoint = {.is_armed = flags & IS_ARMED, .is_feasible = flags & IS_FEASIBLE},
-        .telemetry = {.has_seq = flags & HAS_SEQ, .is_last = flags & IS_LAST, .seq = tape->seq},
-        .has_prediction = flags & HAS_PREDICTION,
-        .prediction = {.row = row_unknown(),
-                       .quality = flags >> QUALITY_SHIFT,
-                       .is_settled = flags & IS_SETTLED},
-    };
+    for (int i = 0; ok && i < value_count(tape->flags); i++)
+        if (changed >> i & 1)
+            ok = get_value(tape, i, kind == wanted ? decimals : NULL, &tape->values[kind][i]);
+    return ok;
+}
 
-    struct tape_memory *last = tape->last[entry->is_setpoint];
-    struct slots slots;
-    list_slots(&slots, entry);
-    for (int i = 0; i < slots.count; i++) {
-        if (changed >> i & 1 && !get_value(tape, &at, &last[i], slots.scale[i]))
+/* The twin's time goes back only when it withdraws a sample. */
+static void add_sample(const struct tape *tape, double *twin_t_s, double *row)
+{
+    uint64_t flags = tape->flags;
+    for (int i = 0; i < PREDICTED_VALUES; i++)
+        row[i] = i < value_count(flags) ? tape->values[ENTRY_SAMPLE][i] : NAN;
+    const double rest[] = {flags & HAS_SEQ ? (double)(tape->seq >> 32) : NAN,
+                           flags & HAS_SEQ ? (double)(uint32_t)tape->seq : NAN,
+                           (flags & IS_LAST) != 0,
+                           row[0] - row[CLOCK_OFFSET] < *twin_t_s,
+                           (flags & IS_SETTLED) != 0,
+                           flags & HAS_PREDICTION ? (double)(flags >> QUALITY_SHIFT) : NAN};
+    memcpy(row + PREDICTED_VALUES, rest, sizeof rest);
+    *twin_t_s = row[0] - row[CLOCK_OFFSET];
+}
+
+static void add_setpoint(const struct tape *tape, double *row)
+{
+    memcpy(row, tape->values[ENTRY_SETPOINT], sizeof(double[SETPOINT_VALUES]));
+    row[SETPOINT_VALUES] = (tape->flags & IS_ARMED) != 0;
+    row[SETPOINT_VALUES + 1] = (tape->flags & IS_FEASIBLE) != 0;
+}
+
+bool tape_unpack(const void *bytes, size_t size, enum entry_kind kind, double *twin_t_s,
+                 struct sheet *sheet)
+{
+    struct tape tape = {{bytes, size ? (const unsigned char *)bytes + size : bytes}};
+    while (tape.from.next < tape.from.end) {
+        if (!get_entry(&tape, kind, sheet->decimals))
             return false;
-        *slots.value[i] = last[i].value;
+        if (kind_of(tape.flags) != kind)
+            continue;
+        if (kind == ENTRY_SAMPLE)
+            add_sample(&tape, twin_t_s, sheet_add_rows(sheet, 1));
+        else
+            add_setpoint(&tape, sheet_add_rows(sheet, 1));
     }
-    double t_s = entry->prediction.row.sample.input[T_S];
-    entry->prediction.row.sample = entry->telemetry.sample;
-    entry->prediction.row.sample.input[T_S] = t_s;
-    tape->read = at;
     return true;
 }

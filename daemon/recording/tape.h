@@ -1,34 +1,17 @@
-/* A stretch of a build's samples, predictions and setpoints, packed without loss. Each number is
- * stored as its change since the last, in units of its quantity's last decimal. */
+/* Reads the tapes of a schema 1 recording. They have no names in them, so their columns are fixed
+ * here for good.
+ *
+ * A tape is a run of entries. Each is a varint of flags; for a sample with `seq`, its change; a bit
+ * for each value that has changed since the last entry of its kind; and a code for each of those:
+ * 0 for unknown, 1 before the eight bytes of a double, or else 2 more than the change in units of
+ * the last decimal. Every tape starts from zero. */
 #pragma once
 
-#include "proto/events.h"
+#include "daemon/recording/layout.h"
 
-enum { MOST_TAPE_VALUES = INPUT_COUNT + READING_COUNT + 2 + 3 * OUTPUT_COUNT };
+struct layout *tape_layout(enum entry_kind kind);
 
-struct tape_entry {
-    bool is_setpoint;
-    struct setpoint setpoint;
-
-    struct telemetry telemetry; /* without its build */
-    double clock_offset_s;
-    bool has_prediction;
-    struct prediction prediction; /* its inputs are the sample's, but for the time */
-};
-
-/* All zero is an empty tape to write on. For reading, set its bytes and size. */
-struct tape {
-    unsigned char *bytes;
-    size_t size, capacity, read;
-    int sample_count;
-    uint64_t seq;
-    struct tape_memory {
-        double value;
-        int64_t scaled;
-    } last[2][MOST_TAPE_VALUES];
-};
-
-void tape_write(struct tape *tape, const struct tape_entry *original);
-
-/* False at its end, which is short of its size if it is damaged. */
-bool tape_read(struct tape *tape, struct tape_entry *entry);
+/* Adds the entries of one kind to a sheet of tape_layout(). `twin_t_s` carries the latest sample's
+ * time from tape to tape, and starts as NAN. False if it is damaged, after those that are sound. */
+bool tape_unpack(const void *bytes, size_t size, enum entry_kind kind, double *twin_t_s,
+                 struct sheet *sheet);

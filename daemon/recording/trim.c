@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 
-enum { TAPES_PER_STEP = 64 };
+enum { ROWS_PER_STEP = 64 };
 
 /* 0 if none is. */
 static long long due_build(const struct writer *writer, struct retention retention,
@@ -38,13 +38,19 @@ enum trim_result trim_oldest(struct writer *writer, struct retention retention, 
                                               : due_build(writer, retention, unix_time);
     if (!id)
         return TRIM_NEEDLESS;
+    static const char *const tables[] = {"tapes", "fresh_blocks", "blocks"};
     bool ok = run_and_free(
-        writer,
-        allocate_text("BEGIN; UPDATE builds SET finished = 2 WHERE id = %lld; DELETE FROM tapes "
-                      "WHERE id IN (SELECT id FROM tapes WHERE build = %lld LIMIT %d)",
-                      id, id, TAPES_PER_STEP),
-        err);
-    bool is_last = ok && sqlite3_changes(writer->database) < TAPES_PER_STEP;
+        writer, allocate_text("BEGIN; UPDATE builds SET finished = 2 WHERE id = %lld", id), err);
+    bool is_last = ok;
+    for (int i = 0; is_last && i < COUNT_OF(tables); i++) {
+        ok = run_and_free(
+            writer,
+            allocate_text(
+                "DELETE FROM %s WHERE rowid IN (SELECT rowid FROM %s WHERE build = %lld LIMIT %d)",
+                tables[i], tables[i], id, ROWS_PER_STEP),
+            err);
+        is_last = ok && sqlite3_changes(writer->database) < ROWS_PER_STEP;
+    }
     if (is_last)
         ok = run_and_free(
             writer,

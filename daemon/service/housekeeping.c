@@ -9,7 +9,7 @@ static const double stall_s = 0.3;
 
 /* When there is no room, a name that sent a few samples and fell silent gives up its place. */
 static const double passer_by_s = 30;
-static const uint64_t passer_by_samples = 10;
+static const int64_t passer_by_samples = 10;
 
 struct housekeeping housekeeping_of(struct fleet *fleet)
 {
@@ -36,15 +36,10 @@ static void watch_recorder(struct housekeeping *housekeeping)
     totals->is_recording = !*health.trouble.text;
 }
 
-static uint64_t samples_of_build(const struct station *station)
-{
-    return station->build_id ? station->recorded_samples : 0;
-}
-
 static bool should_go(const struct fleet *fleet, const struct station *station, double silent_s)
 {
     const struct daemon_settings *daemon = &fleet->config->daemon;
-    bool is_passer_by = samples_of_build(station) < passer_by_samples &&
+    bool is_passer_by = station->log.rows[ENTRY_SAMPLE] < passer_by_samples &&
                         json_object_size(station->assignments) == 0;
     if (station->backlog.count > 0)
         return false;
@@ -60,14 +55,14 @@ static bool drop(struct fleet *fleet, struct station *station, double silent_s)
     bool has_setup = json_object_size(station->assignments) > 0 || station->loaded_job ||
                      machine_next_setup(machine)->path.count > 0;
     machine_disarm(machine, "the machine is idle");
-    if (station->build_id)
+    if (station->log.id)
         alarms_raise(
             machine_alarms(machine), ALARM_MACHINE_DROPPED,
             "after %.0f s of silence its build is finished, and its next sample will start "
             "a cold part",
             silent_s);
     station_flush(station);
-    station_finish_build(station);
+    build_log_finish(&station->log);
     machine_forget_build(machine);
     if (!has_setup)
         fleet_remove(fleet, station);

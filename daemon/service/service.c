@@ -133,6 +133,7 @@ static void serve(struct service *service)
     }
     for (size_t i = 0; i < fleet->count; i++) {
         station_flush(fleet->stations[i]);
+        build_log_seal(&fleet->stations[i]->log);
         station_checkpoint(fleet->stations[i], host_now_s());
     }
     log_line(LOG_INFO, "stopped after %llu samples; %llu messages were dropped",

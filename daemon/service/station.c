@@ -8,8 +8,6 @@
 #include "proto/wire/sockets.h"
 #include "twin/machine/checkpoint.h"
 
-enum { LARGEST_TAPE_BYTES = 64 << 10 };
-
 /* Recovery steps through what was recorded since the checkpoint, which this bounds. */
 static const double checkpoint_after_s = 60, shortest_checkpoint_period_s = 1;
 
@@ -18,7 +16,7 @@ static void record_json(struct station *station, const char *kind, json_t *body)
     char *text = json_dumps(body, JSON_COMPACT | JSON_REAL_PRECISION(16));
     if (text)
         recorder_add(station->resources->recorder,
-                     (struct record){RECORD_EVENT, station->build_id,
+                     (struct record){RECORD_EVENT, station->log.id,
                                      .texts = {machine_name(station->machine), kind, text}});
     free(text);
     json_decref(body);
@@ -42,7 +40,7 @@ void station_record_command(struct station *station, json_t *command)
 void station_note_settings(struct station *station)
 {
     char *text = machine_settings_text(machine_settings(station->machine));
-    if (station->build_id)
+    if (station->log.id)
         record_timed(station, "settings", json_pack("{ss}", "text", text));
     free(text);
 }
@@ -69,37 +67,11 @@ void station_record_load(struct station *station)
                                  .size = size});
 }
 
-static void send_tape(struct station *station)
-{
-    struct tape *tape = &station->tape;
-    if (tape->size == 0)
-        return;
-    uint64_t first = station->recorded_samples;
-    station->recorded_samples += (uint64_t)tape->sample_count;
-    recorder_add(station->resources->recorder,
-                 (struct record){RECORD_TAPE,
-                                 station->build_id,
-                                 {(double)first, (double)station->recorded_samples,
-                                  station->tape_first_t_s, station->tape_last_t_s},
-                                 .bytes = allocate_copy(tape->bytes, tape->size),
-                                 .size = tape->size});
-    *tape = (struct tape){.bytes = tape->bytes, .capacity = tape->capacity};
-}
-
 void station_flush(struct station *station)
 {
-    send_tape(station);
+    build_log_flush(&station->log);
     if (station->was_armed != machine_owes_disarming(station->machine))
         station_record_settings(station);
-}
-
-void station_finish_build(struct station *station)
-{
-    send_tape(station);
-    if (station->build_id)
-        recorder_add(station->resources->recorder,
-                     (struct record){RECORD_FINISH, station->build_id});
-    station->build_id = 0;
 }
 
 static void on_new_build(void *context)
@@ -110,9 +82,8 @@ static void on_new_build(void *context)
     const struct machine *machine = station->machine;
     const struct model *model = machine_setup(machine)->model;
     struct resources *resources = station->resources;
-    station_finish_build(station);
-    station->build_id = recorder_new_build(resources->recorder);
-    station->recorded_samples = 0;
+    build_log_finish(&station->log);
+    station->log = build_log_of(resources->recorder, recorder_new_build(resources->recorder), 0, 0);
     station->checkpoint_t_s = station->taking->sample.input[T_S];
     if (strcmp(resources->recorded_model, model->identity) != 0)
         recorder_add(resources->recorder,
@@ -122,14 +93,14 @@ static void on_new_build(void *context)
     memcpy(resources->recorded_model, model->identity, sizeof model->identity);
     char *job = job_text(&machine_setup(machine)->job);
     recorder_add(resources->recorder,
-                 (struct record){RECORD_BUILD, station->build_id,
+                 (struct record){RECORD_BUILD, station->log.id,
                                  .texts = {machine_name(machine), machine_build(machine),
                                            model->identity, job}});
     free(job);
     station_note_settings(station);
     web_machine_begin_build(station->web_machine);
-    log_limited(&resources->build_log, LOG_INFO, "%s began build %lld", machine_name(machine),
-                (long long)station->build_id);
+    log_limited(&resources->build_lines, LOG_INFO, "%s began build %lld", machine_name(machine),
+                (long long)station->log.id);
 }
 
 static void on_alert(struct station *station, const struct event *event)
@@ -149,7 +120,7 @@ static void on_alert(struct station *station, const struct event *event)
         return;
     station->resources->totals.alerts++;
     web_machine_mark_alert(station->web_machine, alert, at);
-    log_limited(&station->resources->alert_log, priorities[alert->severity], "%s: %s: %s",
+    log_limited(&station->resources->alert_lines, priorities[alert->severity], "%s: %s: %s",
                 event->machine, alert->name, alert->text);
 }
 
@@ -165,8 +136,7 @@ static void on_event(void *context, const struct event *event)
                                    station->taking->sample.reading);
         totals->predictions++;
     } else if (event->topic == TOPIC_SETPOINT) {
-        tape_write(&station->tape,
-                   &(struct tape_entry){.is_setpoint = true, .setpoint = *event->setpoint});
+        build_log_add(&station->log, ENTRY_SETPOINT, &(struct entry){*event->setpoint});
         totals->setpoints++;
     } else {
         on_alert(station, event);
@@ -200,7 +170,7 @@ void station_destroy(struct station *station)
     machine_destroy(station->machine);
     json_decref(station->assignments);
     free(station->loaded_job);
-    free(station->tape.bytes);
+    build_log_release(&station->log);
     free(station);
 }
 
@@ -218,41 +188,37 @@ bool station_take(struct station *station, const struct telemetry *telemetry, do
     if (outcome.is_late)
         return true;
     station->resources->totals.samples++;
-    struct tape_entry entry = {.telemetry = *telemetry,
-                               .clock_offset_s = outcome.clock_offset_s,
-                               .has_prediction = outcome.prediction != NULL};
+    struct entry entry = {.telemetry = *telemetry,
+                          outcome.clock_offset_s,
+                          outcome.withdraws_latest,
+                          outcome.prediction != NULL};
     if (outcome.prediction)
         entry.prediction = *outcome.prediction;
-    station->tape_last_t_s = telemetry->sample.input[T_S] - outcome.clock_offset_s;
-    if (station->tape.sample_count == 0)
-        station->tape_first_t_s = station->tape_last_t_s;
-    tape_write(&station->tape, &entry);
-    if (station->tape.size > LARGEST_TAPE_BYTES)
-        send_tape(station);
+    build_log_add(&station->log, ENTRY_SAMPLE, &entry);
     return true;
 }
 
 bool station_wants_checkpoint(const struct station *station, double host_s)
 {
-    double since_s = fabs(station->tape_last_t_s - station->checkpoint_t_s);
-    return station->build_id &&
-           host_s - station->checkpoint_host_s > shortest_checkpoint_period_s &&
+    double since_s = fabs(station->log.latest_t_s - station->checkpoint_t_s);
+    return station->log.id && host_s - station->checkpoint_host_s > shortest_checkpoint_period_s &&
            (since_s > checkpoint_after_s || station->has_unsaved_change) &&
            recorder_has_room_for_checkpoint(station->resources->recorder);
 }
 
 void station_checkpoint(struct station *station, double host_s)
 {
-    if (!station->build_id)
+    if (!station->log.id)
         return;
-    send_tape(station);
+    build_log_flush(&station->log);
     struct archive state = checkpoint_save(station->machine);
-    recorder_add(station->resources->recorder, (struct record){RECORD_CHECKPOINT,
-                                                               station->build_id,
-                                                               {(double)station->recorded_samples},
-                                                               .bytes = state.bytes,
-                                                               .size = state.size});
-    station->checkpoint_t_s = station->tape_last_t_s;
+    recorder_add(station->resources->recorder,
+                 (struct record){RECORD_CHECKPOINT,
+                                 station->log.id,
+                                 {(double)station->log.rows[ENTRY_SAMPLE]},
+                                 .bytes = state.bytes,
+                                 .size = state.size});
+    station->checkpoint_t_s = station->log.latest_t_s;
     station->checkpoint_host_s = host_s;
     station->has_unsaved_change = false;
 }

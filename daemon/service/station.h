@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/log.h"
-#include "daemon/recording/recorder.h"
-#include "daemon/recording/tape.h"
+#include "daemon/recording/build_log.h"
 #include "daemon/service/backlog.h"
 #include "daemon/service/worker.h"
 #include "daemon/web/status.h"
@@ -17,7 +16,7 @@ struct resources {
     struct web_state *web_state;
     struct totals totals;
     char recorded_model[MODEL_IDENTITY_SIZE];
-    struct log_limit alert_log, build_log;
+    struct log_limit alert_lines, build_lines;
 };
 
 struct station {
@@ -28,12 +27,9 @@ struct station {
     char *loaded_job;    /* likewise; NULL if there is none */
     bool is_recovering;  /* its events are then neither published nor recorded */
 
-    int64_t build_id; /* 0 before its first sample */
-    struct tape tape;
+    struct build_log log;           /* its id is 0 before the first sample */
     const struct telemetry *taking; /* the sample that the machine has in hand */
     bool was_armed;
-    double tape_first_t_s, tape_last_t_s;
-    uint64_t recorded_samples;
     double checkpoint_t_s, checkpoint_host_s, active_host_s;
     bool has_unsaved_change; /* that replaying its samples would not bring back */
 
@@ -55,7 +51,6 @@ bool station_take(struct station *station, const struct telemetry *telemetry, do
 void station_flush(struct station *station);
 void station_checkpoint(struct station *station, double host_s);
 bool station_wants_checkpoint(const struct station *station, double host_s);
-void station_finish_build(struct station *station);
 
 void station_record_command(struct station *station, json_t *command);
 

@@ -21,6 +21,7 @@ BENCHMARKS = {
     "service": service.against_peers,
     "fleet": service.fleet,
     "disturbed": service.disturbed,
+    "recordings": service.recordings,
     "scaling": scaling.tenfold,
     "startup": scaling.startup,
     "unseen": accuracy.unseen,

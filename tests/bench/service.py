@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import machine_days as days
 from harness import BIN, DATA, EXAMPLES, Daemon, meltwin
 from timing import BENCH, PEER_PYTHON, PEERS, cost
 
@@ -120,3 +121,13 @@ def disturbed():
                 figures.append(p99_us(daemon))
                 cores = (cpu_s(daemon.process) - before) / (time.monotonic() - started)
         compare(f"the worker searching ({cores:.2f} cores in all)", *figures)
+
+
+def recordings():
+    for state, exact in (("lit", days.building), ("standing", days.standing)):
+        kinds = {"exact": exact, "noisy": days.noisy(exact, 3), "unrounded": days.noisy(exact, 30)}
+        for kind, sample_of in kinds.items():
+            folder = Path(f"{state}-{kind}").absolute()
+            folder.mkdir()
+            megabytes, _ = days.megabytes_a_day(Daemon(folder), sample_of, 60000)
+            print(f"{state}, {kind}: {megabytes:.1f} MB a machine-day")

@@ -137,11 +137,24 @@ static const struct model *built_in_model(void)
     return model ? model : (model = model_load(NULL, &err));
 }
 
+static void read_as_recording(const char *bytes, size_t size)
+{
+    for (int kind = 0; kind < ENTRY_KINDS; kind++) {
+        struct layout *layout = tape_layout(kind);
+        struct sheet sheet = layout_sheet(layout);
+        tape_unpack(bytes, size, kind, &(double){NAN}, &sheet);
+        block_unpack(bytes, size, &sheet);
+        for (size_t row = 0; row < sheet.rows; row++)
+            layout_read_entry(layout, sheet.values + row * (size_t)sheet.columns,
+                              &(struct entry){0});
+        free(sheet.values);
+        layout_destroy(layout);
+    }
+}
+
 static void fuzz_checkpoints(char *bytes, size_t size)
 {
-    struct tape tape = {(unsigned char *)bytes, size < 4096 ? size : 4096};
-    for (struct tape_entry entry; tape_read(&tape, &entry);)
-        continue;
+    read_as_recording(bytes, size < 4096 ? size : 4096);
     struct machine *machine = new_machine(built_in_model());
     if (checkpoint_restore(machine, "", machine_next_setup(machine), bytes, size, &err))
         step_briefly(machine);

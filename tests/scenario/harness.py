@@ -116,12 +116,12 @@ class Daemon:
         self.endpoints = ["--telemetry", self.telemetry, "--publish", self.publish]
         self.process = None
 
-    def start(self, *options, **popen_options):
+    def start(self, *options, under=(), **popen_options):
         """Returns once the daemon has told systemd's socket that it is ready."""
         self.notices = queue.SimpleQueue()
         environment = os.environ | popen_options.pop("env", {})
         environment["NOTIFY_SOCKET"] = listen_as_systemd(self.notices)
-        command = [BIN / "meltwind", *self.endpoints, "--control", self.control]
+        command = [*under, BIN / "meltwind", *self.endpoints, "--control", self.control]
         command += ["--http", self.http, "--state-dir", self.state, *map(str, options)]
         with self.log_file.open("a") as log:
             self.process = subprocess.Popen(command, stderr=log, env=environment, **popen_options)
@@ -133,7 +133,7 @@ class Daemon:
         while time.monotonic() < deadline:
             has_ended = self.process.poll() is not None
             try:
-                if text in self.notices.get(timeout=1):
+                if text in self.notices.get(timeout=0.1):
                     return
             except queue.Empty:
                 assert not has_ended, f"it ended with {self.process.returncode}:\n{self.log()}"

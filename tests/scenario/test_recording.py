@@ -265,7 +265,7 @@ def test_retention_removes_whole_finished_builds_oldest_first(daemon, limit):
     before = {build["build"]: export(daemon, build=build["id"]) for build in builds(daemon)}
     assert len(before) == 6
     if limit == "retention_mb":
-        value = ((daemon.state / "meltwin.db").stat().st_size - 60_000) / 1e6
+        value = ((daemon.state / "meltwin.db").stat().st_size - 25_000) / 1e6
     else:
         value = 1
         with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database, database:
@@ -278,7 +278,7 @@ def test_retention_removes_whole_finished_builds_oldest_first(daemon, limit):
     kept = {build["build"]: export(daemon, build=build["id"]) for build in builds(daemon)}
     assert 2 <= len(kept) and list(kept.items()) == list(before.items())[-len(kept):]
     assert len(builds(daemon, "older")) == 1
-    for table in ("tapes", "events", "checkpoints"):
+    for table in ("blocks", "fresh_blocks", "events", "checkpoints"):
         orphans = f"SELECT * FROM {table} WHERE build NOT IN (SELECT id FROM builds)"
         assert not query(daemon, orphans)
 
@@ -380,14 +380,14 @@ def test_retention_deletes_a_long_build_in_steps(daemon):
     record_builds(daemon)
     with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database, database:
         oldest = builds(daemon)[0]["id"]
-        tapes = [(oldest, 2000, bytes(400))] * 5000
-        database.executemany("INSERT INTO tapes VALUES (NULL, ?, ?, ?)", tapes)
+        blocks = [(oldest, 0, 2000, 2001, 0, bytes(400))] * 5000
+        database.executemany("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?)", blocks)
     size = (daemon.state / "meltwin.db").stat().st_size
     Path("meltwind.conf").write_text(f"[daemon]\nretention_mb = {size / 2e6}\n")
     daemon.start("--config", "meltwind.conf")
     eventually(lambda: "deleted build" in daemon.log())
     assert [build["build"] for build in builds(daemon)] == ["b1", "b2", "b3", "b4", "b5"]
-    assert not query(daemon, f"SELECT id FROM tapes WHERE build = {oldest}")
+    assert not query(daemon, f"SELECT 1 FROM blocks WHERE build = {oldest}")
 
 
 def test_a_build_that_is_half_deleted_is_hidden_and_then_removed(daemon):

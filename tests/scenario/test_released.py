@@ -1,7 +1,10 @@
 """What a release stored opens whole, and gives the answers that the release gave."""
 
+import contextlib
+import itertools
 import json
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -37,6 +40,29 @@ def assert_alike(ours, theirs):
 
 
 def test_its_recordings_list_and_export(unstarted, answers):
+    assert_recordings_are_whole(unstarted, answers)
+
+
+def schema_version(daemon):
+    with contextlib.closing(sqlite3.connect(daemon.state / "meltwin.db")) as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        return database.execute("PRAGMA user_version").fetchone()[0]
+
+
+def test_its_migration_survives_a_kill_at_any_write(unstarted, answers):
+    database = unstarted.state / "meltwin.db"
+    original, first_version = database.read_bytes(), schema_version(unstarted)
+    for write in itertools.count(1):
+        shutil.rmtree(unstarted.state)
+        unstarted.state.mkdir()
+        database.write_bytes(original)
+        killer = ["strace", "-Dfo/dev/null", f"-einject=pwrite64:signal=KILL:when={write}"]
+        with pytest.raises(AssertionError, match="it ended with -9"):
+            unstarted.start("--config", "meltwind.conf", under=killer)
+        assert json.loads(unstarted.builds("--json").stdout) == answers["list"]
+        if schema_version(unstarted) > first_version:
+            break
+    assert write > 5
     assert_recordings_are_whole(unstarted, answers)
 
 

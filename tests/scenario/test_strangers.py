@@ -97,7 +97,7 @@ def test_a_request_whose_sender_has_hung_up_changes_nothing(daemon, client):
     ],
 )
 def test_a_command_may_narrow_the_files_limits_but_not_widen_them(unstarted, assignment, is_taken):
-    limits = "power_w = 400 900\n[machine m1]\npower_slew_w_s = 500\nmay_exceed_program = no"
+    limits = "power_w = 400 900\n[machine m1]\npower_slew_w_s = 500"
     Path("meltwind.conf").write_text(f"[machine]\n{limits}")
     daemon = unstarted.start("--config", "meltwind.conf")
     done = daemon.ctl("set", "m1", assignment, status=0 if is_taken else 2)

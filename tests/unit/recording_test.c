@@ -1,66 +1,82 @@
-#include "daemon/recording/tape.h"
+#include "daemon/recording/layout.h"
 #include "tests/support/check.h"
 #include "tests/support/loop.h"
 #include "twin/machine/checkpoint.h"
 
 static double any_value(struct random *random, double before)
 {
-    const double kinds[] = {before, NAN, random_between(random, -1e6, 1e6),
-                            round(random_between(random, 0, 1e5)) / 100, 1e300};
+    const double kinds[] = {before,
+                            before + 0.01,
+                            NAN,
+                            random_between(random, -1e6, 1e6),
+                            round(random_between(random, 0, 1e5)) / 100,
+                            1e300,
+                            -0.0,
+                            -1e-300,
+                            INFINITY};
     return kinds[random_below(random, COUNT_OF(kinds))];
 }
 
-static void randomise(struct tape_entry *entry, struct random *random)
+TEST(a_block_gives_back_every_bit)
 {
-    entry->is_setpoint = random_chance(random, 0.2);
-    entry->has_prediction = random_chance(random, 0.7);
-    entry->telemetry.has_seq = true;
-    entry->telemetry.seq =
-        random_chance(random, 0.9) ? entry->telemetry.seq + 1 : random_bits(random);
-    entry->prediction.quality = random_below(random, QUALITY_COUNT);
-    double *values[] = {&entry->telemetry.sample.input[X_MM],
-                        &entry->telemetry.sample.reading[DEPTH_MM],
-                        &entry->prediction.interval[WIDTH_MM].high, &entry->setpoint.setting[0]};
-    for (int i = 0; i < COUNT_OF(values); i++)
-        *values[i] = any_value(random, *values[i]);
-}
-
-static void assert_same(double a, double b)
-{
-    assert_true(a == b || (isnan(a) && isnan(b)));
-}
-
-TEST(a_tape_gives_back_every_bit)
-{
-    struct tape tape = {0};
-    struct tape_entry entry = {0};
+    static const int decimals[] = {0, 2, 6};
     struct random random = {1};
-    for (int i = 0; i < 3000; i++) {
-        randomise(&entry, &random);
-        tape_write(&tape, &entry);
-    }
-    struct tape reading = {tape.bytes, tape.size};
-    entry = (struct tape_entry){0};
-    random = (struct random){1};
-    for (struct tape_entry read; tape_read(&reading, &read);) {
-        randomise(&entry, &random);
-        assert_int_equal(read.is_setpoint, entry.is_setpoint);
-        if (entry.is_setpoint) {
-            assert_same(read.setpoint.setting[0], entry.setpoint.setting[0]);
-            continue;
+    for (int trial = 0; trial < 400; trial++) {
+        struct sheet sheet = {COUNT_OF(decimals), decimals};
+        struct sheet read = sheet;
+        size_t count = (size_t)trial * COUNT_OF(decimals);
+        double *values = sheet_add_rows(&sheet, (size_t)trial);
+        for (size_t i = 0; i < count; i++) {
+            double before = i < COUNT_OF(decimals) ? 0 : values[i - COUNT_OF(decimals)];
+            values[i] =
+                random_chance(&random, trial % 3 ? 1 : 0.05) ? any_value(&random, before) : before;
         }
-        assert_int_equal(read.telemetry.seq, entry.telemetry.seq);
-        assert_same(read.telemetry.sample.input[X_MM], entry.telemetry.sample.input[X_MM]);
-        assert_same(read.telemetry.sample.reading[DEPTH_MM],
-                    entry.telemetry.sample.reading[DEPTH_MM]);
-        if (entry.has_prediction) {
-            assert_int_equal(read.prediction.quality, entry.prediction.quality);
-            assert_same(read.prediction.interval[WIDTH_MM].high,
-                        entry.prediction.interval[WIDTH_MM].high);
-        }
+        size_t size = 0;
+        void *bytes = block_pack(&sheet, trial % 2 ? PACK_TIGHTLY : PACK_QUICKLY, &size);
+        assert_false(block_unpack(bytes, size - 1, &read));
+        assert_true(block_unpack(bytes, size, &read));
+        assert_int_equal(read.rows, trial);
+        assert_memory_equal(read.values, values, count * sizeof(double));
+        free(bytes);
+        free(read.values);
+        free(sheet.values);
     }
-    assert_int_equal(reading.read, tape.size);
-    free(tape.bytes);
+}
+
+TEST(an_entry_comes_back_from_its_row)
+{
+    struct entry entry = {
+        .telemetry = {sample_at(1, (struct vec3){2, 3, 4}, 5, 6), true, .seq = UINT64_MAX - 1},
+        .withdraws_previous = true,
+        .has_prediction = true,
+        .prediction = {.interval[WIDTH_MM].high = 7, .quality = QUALITY_GAP}};
+    struct sheet sheet = layout_sheet(layout_of(ENTRY_SAMPLE));
+    struct entry read;
+    layout_add_entry(ENTRY_SAMPLE, &entry, &sheet);
+    layout_read_entry(layout_of(ENTRY_SAMPLE), sheet.values, &read);
+    assert_memory_equal(&read.telemetry.sample, &entry.telemetry.sample, sizeof(struct sample));
+    assert_int_equal(read.telemetry.seq, UINT64_MAX - 1);
+    assert_true(read.withdraws_previous && read.has_prediction && !read.telemetry.is_last);
+    assert_int_equal(read.prediction.quality, QUALITY_GAP);
+    assert_near(read.prediction.interval[WIDTH_MM].high, 7, 0);
+    free(sheet.values);
+}
+
+TEST(columns_are_found_by_name)
+{
+    struct layout *layout = layout_parse(
+        ENTRY_SAMPLE,
+        "predicted.porosity 3\npredicted.depth_mm 2\nquality 0 splendid good\nt_s 3\n");
+    struct entry read;
+    layout_read_entry(layout, (double[]){0.95, 1.2, 1, 8}, &read);
+    assert_near(read.prediction.row.output[DEPTH_MM], 1.2, 0);
+    assert_near(read.telemetry.sample.input[T_S], 8, 0);
+    assert_true(isnan(read.prediction.row.output[WIDTH_MM]) && !read.telemetry.has_seq);
+    assert_int_equal(read.prediction.quality, QUALITY_GOOD);
+    layout_read_entry(layout, (double[]){0.95, 1.2, 0, 8}, &read);
+    assert_int_equal(read.prediction.quality, QUALITY_DOUBTFUL);
+    layout_destroy(layout);
+    assert_null(layout_parse(ENTRY_SAMPLE, "t_s\n"));
 }
 
 static void ignore_event(void *context, const struct event *event)
@@ -121,4 +137,5 @@ TEST(a_checkpoint_continues_exactly_from_any_moment)
     model_destroy(model);
 }
 
-RUN_TESTS(T(a_tape_gives_back_every_bit), T(a_checkpoint_continues_exactly_from_any_moment))
+RUN_TESTS(T(a_block_gives_back_every_bit), T(an_entry_comes_back_from_its_row),
+          T(columns_are_found_by_name), T(a_checkpoint_continues_exactly_from_any_moment))
