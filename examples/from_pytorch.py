@@ -76,6 +76,7 @@ def train(kind: str, run: str, path: str, steps: int = 300) -> torch.Tensor:
     metadata = {
         "format": "meltwin-network",
         "version": "1",
+        "features": "1",
         "inputs": ",".join(INPUTS),
         "outputs": ",".join(OUTPUTS),
         "serving": "window" if network.both_ways else "carried",

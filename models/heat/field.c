@@ -4,20 +4,31 @@
 #include "base/text.h"
 #include "models/heat/laws.h"
 
+/* A quarter of an inch, for a job that gives no plate. */
 static const double default_thickness_mm = 6.35;
-static const double plate_reach_mm = FIELD_REACH_MM + 200, coarsest_mm = 100;
+
+/* A plate with no edges ends here. Further costs address space, and nearer would send heat back. */
+static const double plate_reach_mm = FIELD_REACH_MM + 200;
+
+/* Smaller saves a level, and needs more cells to cover a large plate. */
+static const double coarsest_mm = 100;
+
+/* More allows a finer mesh, and lets a slip in a job take all of a host's memory. */
 static const double most_fine_cells = 3e7;
 
-/* A pool is followed this many beam half-widths from the beam. */
+/* In the beam's half-widths, how far a pool is followed. Less is quicker, and cuts a long one
+ * short. */
 static const double longest_pool = 40;
 
-/* The share of the solidus's enthalpy from which metal begins to count towards the pool's bulk. */
+/* The share of the solidus's enthalpy from which metal counts towards the pool's bulk. Lower makes
+ * the bulk smoother from tick to tick, and less like the pool. */
 static const double nearly_molten = 0.85;
 
-/* A coarse level steps at least this often, since its surface loss is held through a step. */
+/* A coarse level steps at least this often. Less often is quicker, and holds its surface loss at a
+ * value that is more out of date. */
 static const double longest_lag_s = 1;
 
-/* Any part is cold after two days, and any longer pause is taken as that. */
+/* Any part is cold after two days. Stepping through more of a pause would only cost time. */
 static const double longest_pause_s = 172800;
 
 bool field_can_solve(const struct job *job, struct resolution resolution, struct error *err)

@@ -2,14 +2,18 @@
 
 #include "models/heat/laws.h"
 
-/* With fewer groups than this each, threads spend longer meeting than they save. */
+/* With fewer groups each, threads spend longer meeting than they save. With more, a small level
+ * leaves cores idle. */
 enum { GROUPS_PER_THREAD = 700, MOST_THREADS = 16 };
+
+/* Of the stable step. Nearer 1 saves steps, and leaves less room for the rounding of floats. */
+static const double safe_share = 0.98;
 
 double step_limit_s(const struct stepper *stepper, const struct level *level, float enthalpy)
 {
     double rate = laws_diffusivity(&stepper->laws, enthalpy) * shape_stiffness(level->rank) /
                   square(level->finest_mm);
-    return 0.98 / rate;
+    return safe_share / rate;
 }
 
 double step_begin(const struct stepper *stepper, struct level *level, const struct level *parent,

@@ -1,4 +1,5 @@
-/* The heat equation in enthalpy form, V dH/dt = sum of g (u' - u) + power, on a 7-point stencil. */
+/* The heat equation in enthalpy form, V dH/dt = sum of g (u' - u) + power, on a 7-point stencil.
+ * models/heat/step.h gives the terms, and the bound on the step. */
 #pragma once
 
 #include "models/kernels/vector.h"

@@ -108,7 +108,8 @@ static bool check_nothing_is_left(const struct safetensors *file, const struct m
 static bool check_features(const struct safetensors *file, struct error *err)
 {
     const char *version = safetensors_text(file, "features");
-    return !version || strcmp(version, FEATURES_VERSION) == 0 ||
+    version = version ? version : "1";
+    return strcmp(version, FEATURES_VERSION) == 0 ||
            refuse(err,
                   "it was trained on version %s of the field and its features, and this release "
                   "has version " FEATURES_VERSION,

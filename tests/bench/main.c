@@ -9,7 +9,7 @@ int main(int argc, char **argv)
         const char *name;
         measure *run;
         int arguments;
-    } measures[] = {{"ticks", measure_ticks, 0},       {"epochs", measure_epochs, 0},
+    } measures[] = {{"ticks", measure_ticks, 1},       {"epochs", measure_epochs, 0},
                     {"search", measure_search, 1},     {"control", measure_control, 1},
                     {"mismatch", measure_mismatch, 0}, {"alerts", measure_alerts, 0},
                     {"latency", measure_latency, 2},   {"throughput", measure_throughput, 3},

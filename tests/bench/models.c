@@ -1,3 +1,5 @@
+#include <string.h>
+
 /* The paper's networks and the bead search, as the peers' scripts set them up. */
 #include "base/clock.h"
 #include "base/memory.h"
@@ -47,10 +49,12 @@ static double tick_us(const struct network *network, int machines)
 
 json_t *measure_ticks(char **arguments)
 {
-    json_t *result = json_pack("{ss}", "kernels", kernels_best()->name);
+    enum precision precision = strcmp(arguments[0], "float32") == 0 ? PRECISION_FLOATS : PRECISION_SHORTS;
+    json_t *result = json_pack("{ss ss}", "weights", arguments[0], "kernels",
+                               kernels_best()->name);
     for (int kind = 0; kind < NETWORK_KINDS; kind++) {
         struct weights *weights = paper_weights(kind, kind == NETWORK_BILSTM);
-        struct network *network = network_create(weights, PRECISION_SHORTS, kernels_best());
+        struct network *network = network_create(weights, precision, kernels_best());
         for (int machines = 1; machines <= MOST_MACHINES; machines *= MOST_MACHINES) {
             char name[32];
             snprintf(name, sizeof name, "%s_x%d", network_kind_names[kind], machines);

@@ -8,11 +8,13 @@ from timing import BENCH, PEERS, cost, peer
 
 def ticks():
     theirs = peer("rnn_tick.py").json
-    for ours in (cost(BENCH, "ticks").json, cost(BENCH, "ticks", MELTWIN_KERNELS="avx2").json):
+    avx2 = {"MELTWIN_KERNELS": "avx2"}
+    for weights, kernels in (("int16", {}), ("int16", avx2), ("float32", {})):
+        ours = cost(BENCH, "ticks", weights, **kernels).json
         for name, peers in theirs.items():
             onnx = peers["onnxruntime"]
-            print(f"{ours['kernels']:7} {name:11} {ours[name]:6.2f} us, ONNX Runtime {onnx:6.2f}:"
-                  f" {onnx / ours[name]:.1f} times")
+            print(f"{ours['kernels']:7} {ours['weights']:8} {name:11} {ours[name]:6.2f} us,"
+                  f" ONNX Runtime {onnx:6.2f}: {onnx / ours[name]:.1f} times")
 
 
 def epochs():

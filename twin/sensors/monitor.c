@@ -2,18 +2,35 @@
 
 #include <limits.h>
 
-/* A sudden change of absorbed power, as a logarithm, that is worth an alert. */
+/* Changes of absorbed power are logarithms. A smaller step is alerted sooner, and so are more of
+ * the twin's own errors. */
 static const double step_limit = 0.03;
 
-/* Likewise: one that passes for agreement, which is about 5 % of the depth; and the least that
- * a reading outside its range must imply, to contradict the twin. */
-static const double agreement_limit = 0.03, agreement_memory_s = 0.5, outside_limit = 0.05;
+/* What passes for agreement, which is about 5 % of the depth, and how long it is averaged for. A
+ * wider one clears a doubt sooner, with more error left. */
+static const double agreement_limit = 0.03, agreement_memory_s = 0.5;
 
+/* What a reading outside its range must imply, to contradict the twin. With less, a pool near the
+ * end of the range would disarm the machine. */
+static const double outside_limit = 0.05;
+
+/* Longer hides more noise, and shows a step later. */
 static const double smoothing_s = 0.1;
-static const double first_guess_lasts_s = 2; /* while the first calibration spreads in the field */
-static const double model_error_lasts_s = 1; /* so the readings within it are not independent */
+
+/* While the first calibration spreads in the field, only a step of twice the size is alerted. */
+static const double first_guess_lasts_s = 2;
+
+/* Readings within this time share the model's error. Shorter calibrates sooner, on that error. */
+static const double model_error_lasts_s = 1;
+
+/* Of an undeclared sensor. Longer suits slower ones, and is blind for longer after each change. */
 static const double longest_unknown_delay_s = 0.1;
-static const double stuck_after_s = 1.2, lost_after_s = 1.5, recovers_in_s = 0.3;
+
+/* Shorter finds a dead sensor sooner, and blames a slow or briefly blinded one. */
+static const double stuck_after_s = 1.2, lost_after_s = 1.5;
+
+/* After a reading outside its range. Shorter learns from a sensor that is still on its way back. */
+static const double recovers_in_s = 0.3;
 
 /* Most faults take power away. A brief rise is likelier to be a hot spot that the twin missed. */
 static const struct delays fall_delays = {.on_s = 0.1, .off_s = 2};
