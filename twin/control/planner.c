@@ -49,6 +49,15 @@ static void copy_until(const struct model *model, struct path_cursor *copied, do
     }
 }
 
+static double first_steered_power_w(const struct planning *planning)
+{
+    const struct path *path = planning->path;
+    for (size_t i = 0; i < path->count; i++)
+        if (path->points[i].power_w > highest_pilot_w(planning->model))
+            return path->points[i].power_w;
+    return 0;
+}
+
 static bool plan_ticks(struct planner *planner, struct path *planned, struct shortfall *shortfall,
                        struct error *err)
 {
@@ -56,7 +65,7 @@ static bool plan_ticks(struct planner *planner, struct path *planned, struct sho
     const struct setpoint *chosen = &planner->governor.latest;
     struct path_cursor copied = {planning->path};
     long ticks = path_tick_count(planning->path);
-    double power_w = path_summarise(planning->path).highest_power_w;
+    double power_w = first_steered_power_w(planning);
     for (long tick = 0; tick < ticks; tick++) {
         path_skip_to(&planner->cursor, tick_time_s(tick));
         struct sample sample = path_sample(&planner->cursor);
