@@ -65,6 +65,7 @@ bool block_parse(const char *line, const char *wanted_name, struct block *block,
     block->text = line;
     block->is_optional = *c == '/';
     block->count = block->checksum_at = 0;
+    block->stop_at = (int)strlen(line);
     for (c += strspn(c, " \t/"); *c && !strchr(";*%", *c); c += strspn(c, " \t")) {
         if (block->count == MOST_WORDS)
             return refuse(err, "the line has more than %d words", MOST_WORDS);
@@ -82,7 +83,8 @@ bool block_parse(const char *line, const char *wanted_name, struct block *block,
             return true;
         c = next ? next : c + 1;
     }
-    block->checksum_at = *c == '*' ? (int)(c - line) : 0;
+    block->stop_at = (int)(c - line);
+    block->checksum_at = *c == '*' ? block->stop_at : 0;
     return true;
 }
 

@@ -34,6 +34,7 @@ struct block {
     const char *text;
     bool is_optional; /* it starts with a slash, so block delete skips it */
     int checksum_at;  /* where its * stands, or 0 */
+    int stop_at;      /* where its words end: at a ;, a * or a %, or with the line */
     int count;
     struct word words[MOST_WORDS];
 };

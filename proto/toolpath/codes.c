@@ -32,10 +32,10 @@ static const struct code g_codes[] = {
     REFUSED(31, 38.5, "probes or cuts a thread"),
     MODE(40, 40, NONE, 0),
     REFUSED(41, 42.2, "offsets the path by a cutter's radius"),
-    MODE(43, 43, NONE, 0),
+    MODE(43, 43, TOOL_LENGTH, 1),
     ACTION(43.1, 43.2, CHANGE_OFFSETS),
-    MODE(43.4, 43.5, NONE, 0), /* tool centre point control, which only rotary axes bring into play */
-    MODE(49, 49, NONE, 0),
+    MODE(43.4, 43.5, TOOL_LENGTH, 1), /* with tool centre point control, for rotary axes */
+    MODE(49, 49, TOOL_LENGTH, 0),
     {50, 50.1, EFFECT_NONE, ROLE_BEFORE_MOVE, 0, "S"},
     REFUSED(51, 51.1, "scales or mirrors the path"),
     ACTION(52, 52, LOCAL_OFFSET),
@@ -72,6 +72,7 @@ static const struct code m_codes[] = {
     {0, 1, EFFECT_NONE, ROLE_AFTER_MOVE, 0, "P"},
     {2, 2, EFFECT_END, ROLE_AFTER_MOVE},
     OUTPUT(3, 4, NULL),
+    ACTION(6, 6, TOOL_CHANGE),
     OUTPUT(7, 8, NULL),
     {18, 19, EFFECT_NONE, ROLE_WITH_MOVE, 0, "S"}, /* motors off; a spindle's angle */
     {30, 30, EFFECT_END, ROLE_AFTER_MOVE},
@@ -81,7 +82,8 @@ static const struct code m_codes[] = {
     OUTPUT(62, 65, "P"),
     {66, 66, EFFECT_NONE, ROLE_WITH_MOVE, 0, "PELQ"},
     OUTPUT(67, 68, "EQ"),
-    REPRAP(73, 73, "PQRS"),       /* progress */
+    ACTION(70, 72, SAVED_MODES),
+    {73, 73, EFFECT_SAVED_MODES, ROLE_WITH_MOVE, 0, "PQRS", .is_reprap = true}, /* or progress */
     REPRAP(82, 83, NULL),
     REPRAP(84, 86, "S"),          /* time-outs */
     REPRAP(92, 92, all),          /* steps for each mm */

@@ -24,6 +24,9 @@ enum effect {
     EFFECT_CHANGE_OFFSETS, /* the control's own, which the program does not give */
     EFFECT_CLEAR_POSITION,
     EFFECT_WORK_OFFSET,
+    EFFECT_TOOL_LENGTH,
+    EFFECT_TOOL_CHANGE,
+    EFFECT_SAVED_MODES, /* LinuxCNC's; other controls leave these codes to the machine's builder */
 };
 
 struct code {

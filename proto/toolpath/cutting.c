@@ -22,8 +22,8 @@ struct written_move written_move_of(const struct interpreter *interpreter, const
                                     const struct block *block)
 {
     const struct modes *modes = &interpreter->modes;
-    struct written_move move = {step, *modes,
-                                modes->is_relative ? step->from : interpreter_zero(interpreter)};
+    struct written_move move = {
+        step, *modes, modes->is_relative ? step->from : position_zero(&interpreter->position)};
     for (int axis = 0; axis < 3; axis++)
         move.has_axis[axis] = lies_in_plane(modes, axis) ||
                               block_find(block, ROLE_AXIS, (char[]){(char)('X' + axis), 0});
@@ -39,7 +39,7 @@ static struct vec3 as_written(const struct written_move *move, struct vec3 place
 bool may_cut(const struct written_move *move, const struct block *block)
 {
     const struct modes *modes = &move->modes;
-    return modes->motion != MOTION_RAPID && !modes->stops_exactly &&
+    return modes->motion != MOTION_RAPID && !modes->stops_exactly && !move->step->has_open_start &&
            !(is_arc(modes) && modes->is_relative && modes->has_absolute_centres) &&
            !block_find(block, ROLE_WITH_MOVE, NULL);
 }
@@ -58,8 +58,8 @@ bool moves_agree(const struct written_move *a, const struct written_move *b)
 {
     const struct modes *m = &a->modes;
     const struct modes *n = &b->modes;
-    bool ok = b->step->is_move && m->motion == n->motion && m->is_relative == n->is_relative &&
-              m->stops_exactly == n->stops_exactly &&
+    bool ok = b->step->is_move && !b->step->has_open_start && m->motion == n->motion &&
+              m->is_relative == n->is_relative && m->stops_exactly == n->stops_exactly &&
               (!is_arc(m) ||
                (m->plane == n->plane && m->has_absolute_centres == n->has_absolute_centres));
     static const double shares[] = {0, 0.4, 1};

@@ -17,7 +17,7 @@ struct written_move {
 struct written_move written_move_of(const struct interpreter *interpreter, const struct step *step,
                                     const struct block *block);
 
-/* By the line alone. */
+/* By one way of reading the program. */
 bool may_cut(const struct written_move *move, const struct block *block);
 
 /* Whether the same pieces would serve for both. */

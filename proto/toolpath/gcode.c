@@ -51,7 +51,7 @@ bool gcode_read(struct lines *lines, const struct dialect *dialect, struct path 
     program_release(&program);
     if (result == READ_FAILED || !dwells_check(&dwells, &interpreter, lines->name, err))
         return false;
-    return interpreter.has_been_lit ||
+    return interpreter.position.has_been_lit ||
            refuse(err,
                   "%s:%ld: the program ends without lighting the laser; if the machine does "
                   "not use M3 S<watts>, give on, off and power_word under [toolpath] in the "

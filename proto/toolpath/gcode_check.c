@@ -122,6 +122,8 @@ static const char *compare_move(struct comparison *comparison, struct error *err
         done += share;
         if (done > 1 - 1e-4 && vec3_distance(piece->to, whole->to) < end_slack_mm)
             return NULL;
+        if (whole->has_open_start)
+            return "a move whose start is not known";
         if (done > 1 || vec3_distance(piece->to, step_place(whole, modes, done)) > cut_slack_mm)
             return "the path";
         if (next_act(result, err).kind != ACT_MOVE)

@@ -298,6 +298,8 @@ static void edit_block(struct editor *editor)
     bool has_power = block_find(block, ROLE_POWER, NULL);
     if (has_power)
         note_power_word(editor);
+    if (step->restores_modes)
+        editor->written_w = NAN;
     double until_s = editor->cursor.t_s + fmax(step->dwell_s, 0) + step->duration_s;
     struct stretch stretch = stretch_until(editor, editor->cursor, until_s);
     /* A dwell's line has no place for a power: S there is Marlin's seconds. */

@@ -3,7 +3,8 @@
 #include "proto/toolpath/codes.h"
 #include "proto/toolpath/roles.h"
 
-enum { ALL_AXES = 7 };
+/* In place of an H number, for a length that G43.1 gives or adds to. */
+enum { DYNAMIC_TOOL_LENGTH = -2 };
 
 struct interpreter interpreter_of(const struct laser_codes *codes, enum reading reading)
 {
@@ -15,13 +16,9 @@ struct interpreter interpreter_of(const struct laser_codes *codes, enum reading 
         .laser = laser_at_start(codes),
         .feed_mm_s = NAN,
         .feed_share = 1,
-        .frame = {54},
+        .position = position_at_start(),
+        .tools = tools_at_start(),
     };
-}
-
-struct vec3 interpreter_zero(const struct interpreter *interpreter)
-{
-    return vec3_add(interpreter->set_offset, interpreter->local_offset);
 }
 
 /* NAN if the block has no such word. */
@@ -43,40 +40,75 @@ static struct vec3 vector_mm(const struct interpreter *interpreter, const struct
                          length_mm(interpreter, block, role, letters[2])};
 }
 
-static unsigned axes_given(struct vec3 words)
+static void restore_modes(struct interpreter *interpreter)
 {
-    return (isnan(words.x) ? 0 : 1) | (isnan(words.y) ? 0 : 2) | (isnan(words.z) ? 0 : 4);
+    const struct saved_modes *saved = &interpreter->saved;
+    struct position *position = &interpreter->position;
+    enum motion motion = interpreter->modes.motion;
+    interpreter->modes = saved->modes;
+    interpreter->modes.motion = motion;
+    interpreter->feed_mm_s = saved->feed_mm_s;
+    laser_restore_spindle(&interpreter->laser, interpreter->codes, &saved->laser);
+    if (saved->frame.work_offset != position->frame.work_offset)
+        position_select_work_offset(position, saved->frame.work_offset);
+    /* LinuxCNC restores G43 with no H, so the length need not be the saved one. */
+    if (saved->frame.tool_length != position->frame.tool_length)
+        position_change_offsets(position);
 }
 
-static struct vec3 filled_from(struct vec3 words, struct vec3 fallback)
+/* M70 and M73 save the modes, M71 forgets them, and M72 restores them. */
+static bool obey_saved_modes(struct interpreter *interpreter, const struct block *block,
+                             const struct word *word, struct step *step, struct error *err)
 {
-    return (struct vec3){isnan(words.x) ? fallback.x : words.x,
-                         isnan(words.y) ? fallback.y : words.y,
-                         isnan(words.z) ? fallback.z : words.z};
+    bool saves = word->value == 70 || word->value == 73;
+    bool is_alone = block->count == 1 + word_is(block->words, "N");
+    bool is_progress = word->value == 73 && !is_alone;
+    if (is_progress || is_ignored(interpreter->codes, word) ||
+        is_laser_code(interpreter->codes, word) || !(saves || interpreter->saved.is_valid))
+        return true;
+    step->restores_modes = word->value == 72;
+    if (!is_alone || (step->restores_modes && interpreter->looks_iso))
+        return refuse(err,
+                      "M%g saves or restores modes on LinuxCNC, but %s; write the modes out or, if "
+                      "the code is the machine's own, list it in ignore under [toolpath] in the "
+                      "job file",
+                      word->value,
+                      is_alone ? "this looks like a program for another control"
+                               : "is followed only on a line of its own");
+    if (step->restores_modes)
+        restore_modes(interpreter);
+    else
+        interpreter->saved =
+            (struct saved_modes){saves, interpreter->modes, interpreter->laser,
+                                 interpreter->feed_mm_s, interpreter->position.frame};
+    return true;
 }
 
-static struct vec3 place_of(const struct interpreter *interpreter, struct vec3 words,
-                            bool is_relative)
+/* With no H, the length is that of the tool in the spindle. */
+static double tool_length_of(const struct interpreter *interpreter, const struct block *block)
 {
-    struct vec3 here = interpreter->at;
-    return filled_from(vec3_add(is_relative ? here : interpreter_zero(interpreter), words), here);
+    double number = block_value(block, "H");
+    return isnan(number) ? interpreter->tools.loaded : number;
 }
 
-static void enter_frame(struct interpreter *interpreter, struct frame frame)
+/* A Fanuc's H selects a length by itself while G43 holds, and a Siemens's D always does. */
+static void obey_offset_words(struct position *position, const struct block *block)
 {
-    if (frame.work_offset != interpreter->frame.work_offset ||
-        frame.changes != interpreter->frame.changes)
-        interpreter->lost_axes |= interpreter->placed_axes;
-    interpreter->frame = frame;
+    const struct word *length = block_find(block, ROLE_BEFORE_MOVE, "H");
+    if (length && position->frame.tool_length != 0)
+        position_select_tool_length(position, length->value);
+    if (block_find(block, ROLE_BEFORE_MOVE, "D"))
+        position->sure_axes = 0;
 }
 
 /* Sets a mode, or leaves in `action` a code that takes the block's axis words for itself. */
 static bool obey_code(struct interpreter *interpreter, const struct block *block,
-                      const struct word *word, enum effect *action, struct error *err)
+                      const struct word *word, enum effect *action, struct step *step,
+                      struct error *err)
 {
     const struct code *code = code_of(word);
     struct modes *modes = &interpreter->modes;
-    struct frame frame = interpreter->frame;
+    struct position *position = &interpreter->position;
     interpreter->looks_reprap |= code->is_reprap;
     switch (code->effect) {
     case EFFECT_MOTION:
@@ -106,12 +138,25 @@ static bool obey_code(struct interpreter *interpreter, const struct block *block
         interpreter->has_ended = true;
         return true;
     case EFFECT_CLEAR_POSITION:
-        interpreter->set_offset = interpreter->local_offset = (struct vec3){0};
+        position_clear_offsets(position);
         return true;
     case EFFECT_WORK_OFFSET:
-        frame.work_offset = word->value + (word->value == 54.1 ? 100 * block_value(block, "P") : 0);
-        enter_frame(interpreter, frame);
+        position_select_work_offset(
+            position,
+            word->value + (word->value == 54.1 ? 100 * fmax(block_value(block, "P"), 0) : 0));
         return true;
+    case EFFECT_TOOL_LENGTH:
+        position_select_tool_length(position,
+                                    code->value > 0 ? tool_length_of(interpreter, block) : 0);
+        return true;
+    case EFFECT_TOOL_CHANGE:
+        if (!is_laser_code(interpreter->codes, word)) {
+            tools_change(&interpreter->tools);
+            position_park(position, ALL_AXES);
+        }
+        return true;
+    case EFFECT_SAVED_MODES:
+        return obey_saved_modes(interpreter, block, word, step, err);
     case EFFECT_HOME:
     case EFFECT_LEAVE:
     case EFFECT_SET_POSITION:
@@ -138,20 +183,8 @@ static bool light(struct interpreter *interpreter, bool is_feed, double *power_w
                       "the laser is on but no %s word has set its power; give power_word or "
                       "full_power_w under [toolpath] in the job file",
                       interpreter->codes->power_name);
-    if (*power_w <= 0 || interpreter->reading != READING_AS_WRITTEN)
-        return true;
-    struct frame now = interpreter->frame;
-    struct frame first = interpreter->has_been_lit ? interpreter->lit_frame : now;
-    interpreter->lit_frame = first;
-    interpreter->has_been_lit = true;
-    if (now.work_offset != first.work_offset || now.changes != first.changes)
-        return refuse(err, "the laser is lit under a second work offset, and the program does not "
-                           "say how far that is from the first");
-    return !interpreter->lost_axes ||
-           refuse(err,
-                  "the laser is lit where %c is not known, after a move in the machine's own "
-                  "coordinates or a change of offsets",
-                  "XYZ"[__builtin_ctz(interpreter->lost_axes)]);
+    return *power_w <= 0 || interpreter->reading != READING_AS_WRITTEN ||
+           position_light(&interpreter->position, err);
 }
 
 /* Fanuc's X counts milliseconds too, where it has no point. */
@@ -197,8 +230,8 @@ static bool find_arc(const struct interpreter *interpreter, const struct block *
     struct vec3 from = rotated(step->from, modes->plane);
     struct vec3 to = rotated(step->to, modes->plane);
     struct vec3 offset = vector_mm(interpreter, block, ROLE_ARC, "IJK");
-    struct vec3 centre =
-        rotated(place_of(interpreter, offset, !modes->has_absolute_centres), modes->plane);
+    struct vec3 centre = rotated(
+        position_place(&interpreter->position, offset, !modes->has_absolute_centres), modes->plane);
     double radius = length_mm(interpreter, block, ROLE_ARC, 'R');
     const struct word *turns = block_find(block, ROLE_ARC, "P");
     if (isnan(radius) && !axes_given(offset))
@@ -207,15 +240,23 @@ static bool find_arc(const struct interpreter *interpreter, const struct block *
            arc_through(from, to, centre, clockwise, turns ? turns->value : 1, &step->arc, err);
 }
 
+/* Those whose numbers at the start decide where a move passes. */
+static unsigned axes_counted_from(const struct modes *modes, struct vec3 words)
+{
+    unsigned in_plane = is_arc(modes) ? ALL_AXES & ~(AXIS_Z >> modes->plane) : 0;
+    return modes->is_relative ? 0 : axes_given(words) | in_plane;
+}
+
 static bool move(struct interpreter *interpreter, const struct block *block, struct vec3 words,
                  struct step *step, struct error *err)
 {
     const struct modes *modes = &interpreter->modes;
+    struct position *position = &interpreter->position;
     if (!axes_given(words) && !block_find(block, ROLE_ARC, "IJK"))
         return true;
     if (modes->motion == MOTION_NONE)
         return refuse(err, "a position comes before any G0, G1, G2 or G3");
-    step->to = place_of(interpreter, words, modes->is_relative);
+    step->to = position_place(position, words, modes->is_relative);
     if (is_arc(modes) && !find_arc(interpreter, block, step, err))
         return false;
 
@@ -227,43 +268,71 @@ static bool move(struct interpreter *interpreter, const struct block *block, str
                            : interpreter->feed_mm_s * interpreter->feed_share;
     if (!is_rapid && path_mm > 0 && !(step->speed_mm_s > 0))
         return refuse(err, "the move has no speed; it needs an F above zero, here or earlier");
-    bool sets_start = is_rapid && !interpreter->placed_axes;
+    bool sets_start = is_rapid && !position->placed_axes;
     step->duration_s = sets_start || !(step->speed_mm_s > 0) ? 0 : path_mm / step->speed_mm_s;
     step->is_move = true;
-    if (step->duration_s > 0 && !light(interpreter, !is_rapid, &step->power_w, err))
+    unsigned counted_axes = axes_counted_from(modes, words);
+    step->has_open_start = (counted_axes & ~position->sure_axes) != 0;
+    /* From a place that is lost, a move may have a length although it seems to have none. */
+    bool may_take_time = step->duration_s > 0 || (counted_axes & position->lost_axes);
+    if (may_take_time && !light(interpreter, !is_rapid, &step->power_w, err))
         return false;
-    interpreter->placed_axes |= axes_given(words);
-    interpreter->lost_axes &= modes->is_relative ? ALL_AXES : ~axes_given(words);
+    position_arrive(position, axes_given(words), modes->is_relative);
     return true;
+}
+
+/* Of a move to a place that only the machine knows. */
+static bool check_dark(struct interpreter *interpreter, bool is_feed, struct error *err)
+{
+    return !interpreter->position.lost_axes || light(interpreter, is_feed, &(double){0}, err);
+}
+
+/* G10 L20 numbers the present place anew, where its P is 0 or counts up to the offset in use. */
+static bool renumbers_work_offset(const struct position *position, const struct block *block)
+{
+    double index = block_value(block, "P");
+    return block_value(block, "L") == 20 && isnan(block_value(block, "R")) &&
+           (index == 0 || (index <= 6 && 53 + index == position->frame.work_offset));
+}
+
+static void change_offsets(struct position *position, const struct block *block, struct vec3 words)
+{
+    if (!block_has_code(block, 'G', 10)) {
+        position_select_tool_length(position, DYNAMIC_TOOL_LENGTH);
+        position_change_offsets(position);
+    } else if (renumbers_work_offset(position, block)) {
+        position_renumber(position, &position->work_shift, words);
+        if (block_value(block, "P") > 0 && !position->has_named_work_offset)
+            position->sure_axes &= ~axes_given(words);
+    } else if (axes_given(words) || !isnan(block_value(block, "L"))) {
+        position_change_offsets(position); /* with neither, G10 is Marlin's retraction */
+    }
 }
 
 static bool act(struct interpreter *interpreter, enum effect action, const struct block *block,
                 struct step *step, struct error *err)
 {
+    struct position *position = &interpreter->position;
     struct vec3 words = vector_mm(interpreter, block, ROLE_AXIS, "XYZ");
     unsigned axes = axes_given(words);
-    struct frame frame = interpreter->frame;
+    bool is_g53 = block_has_code(block, 'G', 53);
     switch (action) {
     case EFFECT_HOME:
+        /* The dark way home is drawn to the origin, for want of the true place. */
         step->to = axes ? filled_from(vec3_scale(words, 0), step->from) : (struct vec3){0};
-        return true;
+        position_park(position, axes ? axes : ALL_AXES);
+        return check_dark(interpreter, false, err);
     case EFFECT_LEAVE:
-        interpreter->lost_axes |= axes || !block_has_code(block, 'G', 30) ? axes : ALL_AXES;
-        return !axes ||
-               light(interpreter, interpreter->modes.motion != MOTION_RAPID, &(double){0}, err);
+        position_leave(position, axes || is_g53 ? axes : ALL_AXES);
+        return check_dark(interpreter, is_g53 && interpreter->modes.motion != MOTION_RAPID, err);
     case EFFECT_SET_POSITION:
-        interpreter->set_offset =
-            filled_from(vec3_sub(vec3_sub(step->from, interpreter->local_offset), words),
-                        interpreter->set_offset);
-        interpreter->lost_axes &= interpreter->has_been_lit ? ALL_AXES : ~axes;
+        position_renumber(position, &position->set_offset, words);
         return true;
     case EFFECT_LOCAL_OFFSET:
-        interpreter->local_offset = filled_from(words, interpreter->local_offset);
+        position_set_local_offset(position, words);
         return true;
     case EFFECT_CHANGE_OFFSETS:
-        /* With no words of its own, G10 is Marlin's retraction. */
-        frame.changes += axes || !isnan(block_value(block, "L")) || !isnan(block_value(block, "H"));
-        enter_frame(interpreter, frame);
+        change_offsets(position, block, words);
         return true;
     default:
         return move(interpreter, block, words, step, err);
@@ -283,7 +352,8 @@ static void note_style(struct interpreter *interpreter, const struct block *bloc
 bool interpreter_obey(struct interpreter *interpreter, struct block *block, struct step *step,
                       struct error *err)
 {
-    *step = (struct step){.dwell_s = NAN, .from = interpreter->at, .to = interpreter->at};
+    struct position *position = &interpreter->position;
+    *step = (struct step){.dwell_s = NAN, .from = position->at, .to = position->at};
     if (interpreter->has_ended ||
         (block->is_optional && interpreter->reading == READING_BLOCK_DELETE))
         return true;
@@ -292,11 +362,16 @@ bool interpreter_obey(struct interpreter *interpreter, struct block *block, stru
         !laser_obey(&interpreter->laser, interpreter->codes, block, err))
         return false;
     note_style(interpreter, block);
+    tools_note(&interpreter->tools, block);
+    obey_offset_words(position, block);
 
     enum effect action = EFFECT_MOTION;
     FOR_EACH_WORD (word, block)
-        if (word_is(word, "GM") && !obey_code(interpreter, block, word, &action, err))
+        if (word_is(word, "GM") && !obey_code(interpreter, block, word, &action, step, err))
             return false;
+    if (interpreter->reading == READING_AS_WRITTEN &&
+        !tools_check(&interpreter->tools, &interpreter->laser, interpreter->codes, err))
+        return false;
     const struct word *feed = block_find(block, ROLE_FEED, NULL);
     const struct word *time = block_find(block, ROLE_DWELL, NULL);
     if (feed)
@@ -304,6 +379,6 @@ bool interpreter_obey(struct interpreter *interpreter, struct block *block, stru
     if ((time && !dwell(interpreter, time, step, err)) ||
         !act(interpreter, action, block, step, err))
         return false;
-    interpreter->at = step->to;
+    position->at = step->to;
     return true;
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "proto/toolpath/arc.h"
-#include "proto/toolpath/laser_codes.h"
+#include "proto/toolpath/position.h"
+#include "proto/toolpath/tools.h"
 
 enum motion { MOTION_NONE = -1, MOTION_RAPID, MOTION_LINE, MOTION_CLOCKWISE, MOTION_ANTICLOCKWISE };
 
@@ -24,7 +25,8 @@ struct modes {
 /* What one block does, in this order. Places are in millimetres, from the program's first zero. */
 struct step {
     double dwell_s, dwell_power_w; /* the time is NAN if there is no dwell */
-    bool is_move;
+    bool is_move, restores_modes;
+    bool has_open_start; /* a place part of the way along cannot be written down for certain */
     struct vec3 from, to;
     struct arc arc; /* if the motion is one, in its plane's order of axes */
     double duration_s, speed_mm_s, power_w;
@@ -36,16 +38,16 @@ struct interpreter {
     struct modes modes;
     struct laser laser;
     double feed_mm_s, feed_share;
-    struct vec3 at;
-    struct vec3 set_offset, local_offset; /* of G92 and G52 */
-
-    /* The control keeps its own offsets, so what lies between two frames is not known. */
-    struct frame {
-        double work_offset;
-        int changes;
-    } frame, lit_frame;
-    unsigned placed_axes, lost_axes; /* a bit for each */
-    bool has_been_lit, has_ended;
+    struct position position;
+    struct tools tools;
+    struct saved_modes {
+        bool is_valid;
+        struct modes modes;
+        struct laser laser;
+        double feed_mm_s;
+        struct frame frame;
+    } saved;
+    bool has_ended;
 
     bool looks_iso, looks_reprap;
 };
@@ -56,9 +58,6 @@ struct interpreter interpreter_of(const struct laser_codes *codes, enum reading 
 /* Gives each word its role, unless the block is skipped. */
 bool interpreter_obey(struct interpreter *interpreter, struct block *block, struct step *step,
                       struct error *err);
-
-/* Where the program's coordinates now count from. */
-struct vec3 interpreter_zero(const struct interpreter *interpreter);
 
 /* Whether a dwell's time is in the job's dwell_unit, and not in seconds on every control. */
 bool dwell_is_in_unit(const struct word *time);

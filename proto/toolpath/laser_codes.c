@@ -45,18 +45,44 @@ const struct block *patterns_match(const struct patterns *patterns, const struct
     return NULL;
 }
 
-bool is_ignored(const struct laser_codes *codes, const struct word *word)
+static bool patterns_name(const struct patterns *patterns, const struct word *word)
 {
-    for (int i = 0; i < codes->ignored.count; i++)
-        if (pattern_names(&codes->ignored.at[i], word))
+    for (int i = 0; i < patterns->count; i++)
+        if (pattern_names(&patterns->at[i], word))
             return true;
     return false;
+}
+
+bool is_ignored(const struct laser_codes *codes, const struct word *word)
+{
+    return patterns_name(&codes->ignored, word);
+}
+
+bool power_is_spindle_speed(const struct laser_codes *codes)
+{
+    return codes->power_code.count == 0 && strcmp(codes->power_name, "S") == 0;
+}
+
+bool is_laser_code(const struct laser_codes *codes, const struct word *word)
+{
+    return patterns_name(&codes->on, word) || patterns_name(&codes->off, word) ||
+           pattern_names(&codes->power_code, word);
 }
 
 struct laser laser_at_start(const struct laser_codes *codes)
 {
     bool has_switch = codes->on.count > 0;
     return (struct laser){!has_switch, .power_w = has_switch ? codes->dialect->full_power_w : 0};
+}
+
+void laser_restore_spindle(struct laser *laser, const struct laser_codes *codes,
+                           const struct laser *saved)
+{
+    double power_w = power_is_spindle_speed(codes) ? saved->power_w : laser->power_w;
+    if (patterns_name(&codes->on, &(struct word){"M", 3}) ||
+        patterns_name(&codes->on, &(struct word){"M", 4}))
+        *laser = *saved;
+    laser->power_w = power_w;
 }
 
 bool laser_obey(struct laser *laser, const struct laser_codes *codes, const struct block *block,

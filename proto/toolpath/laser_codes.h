@@ -33,7 +33,16 @@ const struct block *patterns_match(const struct patterns *patterns, const struct
 
 bool is_ignored(const struct laser_codes *codes, const struct word *word);
 
+bool power_is_spindle_speed(const struct laser_codes *codes);
+
+/* Whether the job says that a code switches the laser or sets its power. */
+bool is_laser_code(const struct laser_codes *codes, const struct word *word);
+
 struct laser laser_at_start(const struct laser_codes *codes);
+
+/* Takes back what the spindle's words had set, and nothing that other codes set. */
+void laser_restore_spindle(struct laser *laser, const struct laser_codes *codes,
+                           const struct laser *saved);
 
 /* Of a block whose words have their roles. */
 bool laser_obey(struct laser *laser, const struct laser_codes *codes, const struct block *block,

@@ -65,12 +65,54 @@ static bool take_loop_mark(struct program *program, const struct block *block, s
     return true;
 }
 
+/* A Fanuc ends a block at a semicolon, where other controls begin a comment. One that starts its
+ * line is how code is made a comment, and is no way to write a block. */
+static bool check_semicolons(const struct block *block, struct error *err)
+{
+    struct block after;
+    struct error unused;
+    for (const char *stop = block->text + block->stop_at;
+         block->count > 0 && *stop == ';' && block_parse(stop + 1, "", &after, &unused);
+         stop += 1 + after.stop_at)
+        if (block_find(&after, ROLE_NONE, "GMXYZIJKFS"))
+            return refuse(err,
+                          "\"%.24s\" is a comment on some controls and a further block on others; "
+                          "give it a line of its own, or put it in parentheses",
+                          stop);
+    return true;
+}
+
+/* Controls agree on a % that opens the program and a bare one that closes it. At any other, some
+ * stop and some go on. */
+static bool take_percent(struct program *program, const struct block *block, struct error *err)
+{
+    const char *stop = block->text + block->stop_at;
+    if (block->count > 0) {
+        program->has_words = true;
+        return !program->stray_percent_line ||
+               refuse(err,
+                      "some controls end the program at the %% on line %ld, and others run this "
+                      "line too; remove the %%, or what follows it",
+                      program->stray_percent_line);
+    }
+    if (*stop != '%')
+        return true;
+    if (program->is_opened && !stop[1 + strspn(stop + 1, " \t;")])
+        program->is_closed = true;
+    else if (program->has_words)
+        program->stray_percent_line = program->line;
+    else
+        program->is_opened = true;
+    return true;
+}
+
 enum read_result program_next(struct program *program, struct block *block, struct error *err)
 {
     const char *text = NULL;
-    enum read_result result = READ_ONE;
-    while ((result = next_line(program, &text, err)) == READ_ONE) {
-        if (!block_parse(text, program->power_name, block, err))
+    enum read_result result = READ_END;
+    while (!program->is_closed && (result = next_line(program, &text, err)) == READ_ONE) {
+        if (!block_parse(text, program->power_name, block, err) || !check_semicolons(block, err) ||
+            !take_percent(program, block, err))
             return program_fault(program, err);
         if (!block_has_code(block, 'M', LOOP_CODE))
             return READ_ONE;

@@ -1,4 +1,5 @@
-/* The blocks of a G-code program in the order that they run, with Marlin's M808 loops unrolled. */
+/* The blocks of a G-code program in the order that they run, with Marlin's M808 loops unrolled.
+ * A closing % is the last. */
 #pragma once
 
 #include "proto/files/lines.h"
@@ -20,6 +21,9 @@ struct program {
     } loops[DEEPEST_LOOP];
     int depth;
     long repeated_lines;
+
+    bool has_words, is_opened, is_closed; /* the last two by a line that starts with % */
+    long stray_percent_line;
 };
 
 /* The block lasts until the next call. */

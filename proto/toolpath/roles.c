@@ -71,14 +71,14 @@ static bool claim_code(struct line *line, struct word *word, struct error *err)
     if (code->effect == EFFECT_REFUSED)
         return refuse(err, "%s%g %s, which is not supported", word->name, word->value,
                       code->meaning);
-    bool is_laser_code = word->role != ROLE_NONE && code->effect != EFFECT_MOTION;
-    word->role = is_laser_code ? word->role : code->role;
+    bool is_for_laser = word->role != ROLE_NONE && code->effect != EFFECT_MOTION;
+    word->role = is_for_laser ? word->role : code->role;
     line->has_motion |= code->effect == EFFECT_MOTION;
     line->has_code_with_words |= code->effect == EFFECT_UNKNOWN ||
                                  code->effect == EFFECT_CHANGE_OFFSETS ||
                                  code->effect == EFFECT_WORK_OFFSET;
-    if (is_laser_code || code->effect != EFFECT_UNKNOWN)
-        return is_laser_code || claim_own_words(line, word, code, err);
+    if (is_for_laser || code->effect != EFFECT_UNKNOWN)
+        return is_for_laser || claim_own_words(line, word, code, err);
     if (word_is(word, "G"))
         line->unknown_g = word;
     else if (!line->has_g && word == line->block->words + word_is(line->block->words, "N"))

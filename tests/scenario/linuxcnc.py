@@ -11,6 +11,9 @@ import numpy as np
 
 PLANES = {"XY": (0, 1, 2), "XZ": (2, 0, 1), "YZ": (1, 2, 0)}
 
+# Where X stands among each call's numbers.
+OFFSETS = {"SET_G92_OFFSET": 0, "SET_G5X_OFFSET": 1, "USE_TOOL_LENGTH_OFFSET": 0}
+
 
 @dataclass
 class Move:
@@ -49,7 +52,7 @@ class Control:
 
     def __init__(self):
         self.acts = []
-        self.at, self.offset = np.zeros(3), np.zeros(3)
+        self.at, self.offset, self.offsets = np.zeros(3), np.zeros(3), {}
         self.unit_mm, self.feed_mm_s, self.speed, self.is_on = 1, 0, 0, False
         self.axes = PLANES["XY"]
 
@@ -62,7 +65,8 @@ class Control:
         end = np.zeros(3)
         end[list(self.axes)] = first, second, third
         centre = np.array([centre_first, centre_second]) * self.unit_mm
-        self.move(end, self.feed_mm_s, axes=self.axes, centre=centre + self.offset[[*self.axes[:2]]])
+        centre += self.offset[[*self.axes[:2]]]
+        self.move(end, self.feed_mm_s, axes=self.axes, centre=centre)
         arc = self.acts[-1]
         sense = np.sign(turns)
         angle = (sense * (arc.polar(arc.end)[1] - arc.polar(arc.start)[1])) % math.tau
@@ -83,8 +87,9 @@ class Control:
             self.unit_mm = 25.4 if "INCH" in text else 1
         elif name == "SELECT_PLANE":
             self.axes = PLANES[text[-2:]]
-        elif name == "SET_G92_OFFSET":
-            self.offset = np.array(numbers[:3]) * self.unit_mm
+        elif name in OFFSETS:
+            self.offsets[name] = np.array(numbers[OFFSETS[name] :][:3]) * self.unit_mm
+            self.offset = sum(self.offsets.values())
         elif "SPINDLE" in name:
             self.is_on = name.startswith("START")
         is_lit = name == "DWELL" and self.speed * self.is_on > 0
@@ -93,7 +98,7 @@ class Control:
 
 def acts_of(path, deletes_blocks=False):
     """What the control does, and whether it got to the end."""
-    Path("tools").write_text("T1 P1 Z0 D0\n")
+    Path("tools").write_text("T1 P1 X1 Z3 D0\n")
     command = ["rs274", "-g", "-t", "tools", *["-b"] * deletes_blocks, path]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"HOME": "."})
     control = Control()

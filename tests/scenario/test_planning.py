@@ -42,7 +42,8 @@ def test_a_fanuc_program_keeps_its_points_slashes_and_codes_in_their_places():
     (powder,) = [at for at, line in enumerate(lines) if "M64" in line]
     assert lines[powder].endswith("M64 P1") and lines[powder - 1].startswith("G01 Y2.")
     skipped = [line for line in lines if line.startswith("/")]
-    assert len(skipped) > 1 and lines[lines.index("M05") - len(skipped) :][: len(skipped)] == skipped
+    assert len(skipped) > 1
+    assert lines[lines.index("M05") - len(skipped) :][: len(skipped)] == skipped
 
 
 @pytest.mark.parametrize(
@@ -90,6 +91,40 @@ def test_a_move_that_cannot_safely_be_cut_takes_its_mean_power_and_says_so(moves
     assert "cannot safely be cut" in done.stderr and 450 < run[150]["power_w"] < 520
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        "G0 Z0.5",
+        "G28\nG0 Z0.5",
+        "G91 G0 X1 Y1 Z0.5\nG90",
+        "/G0 X0 Y0\nG0 Z0.5",
+        "G0 X0 Y0\nG43 H1 Z0.5",
+        "G0 Z0.5\nG10 L20 P1 X0 Y0",
+        *(f"G0 X0 Y0 Z0.5\n{code}" for code in ("G49", "G54", "G52 X1", "G92.1", "D1")),
+    ],
+)
+def test_a_move_is_cut_only_once_its_start_has_been_stated(start):
+    done, _ = plan(f"{start}\nM3 S900\nG1 X6 Y2 F300\nG1 X12")
+    moves = [re.sub(r" S\d+", "", line) for line in done.stdout.splitlines() if "G1 " in line]
+    assert moves[0] == "G1 X6 Y2 F300" and len(moves) > 2
+    assert "cannot safely be cut" in done.stderr
+
+
+@pytest.mark.parametrize("start", ["G91", "G92 X0", "G10 L20 P0 X0", "G54 X0\nG54"])
+def test_a_move_is_cut_if_its_pieces_are_the_same_from_any_start(start):
+    assert len(planned_lines(f"G0 Z0.5\n{start}\nM3 S900\nG1 X9 F300")) > 8
+
+
+def test_the_first_track_starts_from_its_own_power():
+    first = "G0 X0 Y0 Z0.5\nM3 S600\nG1 X6 F300\nM5\n"
+    assert planned_lines(first + "G0 X0 Y20\nM3 S1200\nG1 X6")[:5] == planned_lines(first)[:5]
+
+
+def test_what_follows_the_closing_percent_is_kept_as_it_is():
+    lines = planned_lines("%\nG0 X0 Y0 Z0.5\nM3 S600\nG1 X6 F300\nM5\n%\nM3 S900\nG1 X50")
+    assert lines[-4:] == ["M5", "%", "M3 S900", "G1 X50"]
+
+
 def test_a_loop_is_unrolled():
     done, run = plan((DATA / "cases/marlin_loop.gcode").read_text().replace("L20", "L4"))
     assert "M808" not in done.stdout and done.stdout.count("M5") == 4
@@ -112,27 +147,27 @@ def test_a_log_is_planned_with_points_and_no_bare_powers():
 
 
 def test_a_program_from_a_pipe_is_planned_like_a_file():
-    program = "G0 Z0.5\nM3 S900\n" + "".join(f"G1 X{x / 50} F360\n" for x in range(1, 300))
+    program = "G0 X0 Y0 Z0.5\nM3 S900\n" + "".join(f"G1 X{x / 50} F360\n" for x in range(1, 300))
     piped = meltwin("plan", "/dev/stdin", "--target", "depth_mm=1.2", input=program)
     assert piped.stdout == plan(program)[0].stdout
 
 
 def test_a_pilot_beam_is_not_planned_into_a_bead():
-    _, run = plan("G0 Z0.5\nM3 S20\nG1 X3 F360\nX9 S600\nX12 S20")
+    _, run = plan("G0 X0 Y0 Z0.5\nM3 S20\nG1 X3 F360\nX9 S600\nX12 S20")
     assert [run[tick]["power_w"] for tick in (25, 175)] == [20, 20]
     assert 300 < run[120]["power_w"] < 600
 
 
 def test_a_plan_stays_within_the_lasers_full_power():
     job = "[toolpath]\nfull_power_w = 400\nfull_power_value = 100"
-    done, run = plan("G0 Z0.5\nM3 S80\nG1 X9 F360", job)
+    done, run = plan("G0 X0 Y0 Z0.5\nM3 S80\nG1 X9 F360", job)
     assert max(row["power_w"] for row in run) == 400
     assert "no allowed power meets" in done.stderr
 
 
 @pytest.mark.parametrize("z_mm", [10, -2], ids=["in the air", "buried"])
 def test_a_plan_outside_the_models_range_says_so_and_adds_no_power(z_mm):
-    done, run = plan(f"G0 Z{z_mm}\nM3 S600\nG1 X9 F360", "[substrate]\nz_mm = -6 0")
+    done, run = plan(f"G0 X0 Y0 Z{z_mm}\nM3 S600\nG1 X9 F360", "[substrate]\nz_mm = -6 0")
     assert "outside what the model was trained on" in done.stderr
     assert max(row["power_w"] for row in run[25:]) <= 600
 

@@ -79,6 +79,47 @@ def assert_we_read_it_alike(path):
         assert np.linalg.norm(place - [row["x_mm"], row["y_mm"], row["z_mm"]]) < slack_mm
 
 
+TRACK = "M3 S900\nG1 X6 Y2 Z0.5 F300\nG1 X12\n"
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "G0 Z0.5",
+        "G28\nG0 Z0.5",
+        "G0 X0 Y0\nG43 H1 Z0.5",
+        "G0 X0 Y0 Z0.5\nG52 X1",
+        "G0 X0 Y0 Z0.5\nG92.1",
+        "G0 X0 Y0 Z0.5\nG10 L20 P1 X-1",
+    ],
+)
+def test_a_plan_is_the_same_program_wherever_the_machine_stood(before):
+    source = f"G21 G90\n{before}\n{TRACK}M2\n"
+    planned = meltwin("plan", "/dev/stdin", "--target", "depth_mm=1.2", input=source).stdout
+    earlier = "G21 G0 X-7 Y3 Z9\nG28.1\nG92 X2\n"
+    Path("source.ngc").write_text(earlier + source)
+    Path("planned.ngc").write_text(earlier + planned)
+    assert assert_same_program(deletes_blocks=False) > 0
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "M70\nG91\nG1 X2 S400 F600\nM5\nM72\nG1 X20\nM2",
+        "M73\nG91\nG1 X2\nM72\nG1 X20\nM2",
+        "M5\nG10 L20 P1 X0\nM3\nG1 X12\nM2",
+        "M5\n%\nM3\nG1 X50",
+    ],
+)
+def test_saved_modes_a_new_zero_and_the_closing_percent(rest):
+    Path("job.ini").write_text(f"[toolpath]\nrapid_mm_s = {RAPID_MM_S}\n")
+    Path("source.ngc").write_text(f"%\nG21 G90\nG0 X0 Y0 Z0.5\n{TRACK}{rest}\n")
+    meltwin("plan", "source.ngc", "--target", "depth_mm=1.2", "-o", "planned.ngc")
+    assert assert_same_program(deletes_blocks=False) > 0
+    for path in ("source.ngc", "planned.ngc"):
+        assert_we_read_it_alike(path)
+
+
 def bare_powers(text):
     return len(re.findall(r"^/?(n\d+ ?)?s[\d.]+$", text, re.M | re.I))
 

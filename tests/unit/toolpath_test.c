@@ -2,44 +2,48 @@
 #include "proto/toolpath/gcode_writer.h"
 #include "tests/support/check.h"
 
+/* Only a move from a stated place is cut. */
+#define ORIGIN "G0 X0 Y0 Z0\n"
+
 static const struct reading {
     const char *dialect, *text;
     double duration_s, on_length_mm, power_w;
     struct vec3 end;
 } readings[] = {
     {"", "G0 X3 Y4\nM3 S600\nG1 X13 F300\nM5\nG4 P0.3", 2.3, 10, 600, {13, 4, 0}},
-    {"", "M3S500\nG1Y0X12F720", 1, 12, 500, {12, 0, 0}},
+    {"", ORIGIN "M3S500\nG1Y0X12F720", 1, 12, 500, {12, 0, 0}},
     {"",
-     "\xef\xbb\xbf%\r\nO12\r\nn10 m3 s500 (on)\r\nn20 g1 x 6 f360 ; go\r\nn30 y6*71\r\nM30\r\nX99",
+     "\xef\xbb\xbf%\r\nO12\r\ng0 x0 y0\r\nn10 m3 s500 (on)\r\nn20 g1 x 6 f360 ; go\r\nn30 "
+     "y6*71\r\nM30\r\nX99",
      2,
      12,
      500,
      {6, 6, 0}},
     {"", "G20 G91\nM4 S400\nG1 X1 F60\nX1", 2, 50.8, 400, {50.8, 0, 0}},
-    {"", "G90 G91.1 G17 G40 G54\nM3 S400\nG1 X5 F300\nX10", 2, 10, 400, {10, 0, 0}},
-    {"", "G0 X5\nM3 S400\nG3 X-5 I-5 F300", M_PI, 5 * M_PI, 400, {-5, 0, 0}},
-    {"", "G0 X5\nM3 S400\nG2 I-5 F300", 2 * M_PI, 10 * M_PI, 400, {5, 0, 0}},
-    {"", "M3 S400\nG2 X5 Y5 R5 F300", M_PI / 2, 2.5 * M_PI, 400, {5, 5, 0}},
-    {"", "M3 S400\nG2 X5 Y5 R-5 F300", 1.5 * M_PI, 7.5 * M_PI, 400, {5, 5, 0}},
-    {"", "M3 S400\nG18 G3 X5 Z5 K5 F300", 1.5 * M_PI, 7.5 * M_PI, 400, {5, 0, 5}},
-    {"", "M3 S400\nG1 X5 E2.5 F300\nG92 X0 E0\nG1 X5", 2, 10, 400, {10, 0, 0}},
+    {"", "G90 G91.1 G17 G40 G54\n" ORIGIN "M3 S400\nG1 X5 F300\nX10", 2, 10, 400, {10, 0, 0}},
+    {"", "G0 X5 Y0\nM3 S400\nG3 X-5 I-5 F300", M_PI, 5 * M_PI, 400, {-5, 0, 0}},
+    {"", "G0 X5 Y0\nM3 S400\nG2 I-5 F300", 2 * M_PI, 10 * M_PI, 400, {5, 0, 0}},
+    {"", ORIGIN "M3 S400\nG2 X5 Y5 R5 F300", M_PI / 2, 2.5 * M_PI, 400, {5, 5, 0}},
+    {"", ORIGIN "M3 S400\nG2 X5 Y5 R-5 F300", 1.5 * M_PI, 7.5 * M_PI, 400, {5, 5, 0}},
+    {"", ORIGIN "M3 S400\nG18 G3 X5 Z5 K5 F300", 1.5 * M_PI, 7.5 * M_PI, 400, {5, 0, 5}},
+    {"", ORIGIN "M3 S400\nG1 X5 E2.5 F300\nG92 X0 E0\nG1 X5", 2, 10, 400, {10, 0, 0}},
     {"",
-     "M3 S400\nG1 X5 Y6.1e-17 F300\nM104 S200\nM203 X500\nM117 hello [there]\nG1 X10",
+     ORIGIN "M3 S400\nG1 X5 Y6.1e-17 F300\nM104 S200\nM203 X500\nM117 hello [there]\nG1 X10",
      2,
      10,
      400,
      {10, 0, 0}},
-    {"", "M3\nG1 X5 S300 F300\nG4 S2\nM5\nG28 X", 3, 5, 300, {0, 0, 0}},
+    {"", ORIGIN "M3\nG1 X5 S300 F300\nG4 S2\nM5\nG28 X", 3, 5, 300, {0, 0, 0}},
     {"rapid_mm_s = 100", "G0 X0\nM3 S400\nG1 X5 F300\nM5\nG0 X105", 2, 5, 400, {105, 0, 0}},
-    {"ignore = G55, A", "G55\nM3 S400\nG1 X5 A3 F300", 1, 5, 400, {5, 0, 0}},
+    {"ignore = G55, A", "G55\n" ORIGIN "M3 S400\nG1 X5 A3 F300", 1, 5, 400, {5, 0, 0}},
     {"on = M42 P4 S0\noff = M42 P4 S255\ndwell_unit = ms\nfull_power_w = 900",
-     "M42 P4 S0\nG4 P500\nG1 X5 F300\nM42 P4 S255\nX10",
+     ORIGIN "M42 P4 S0\nG4 P500\nG1 X5 F300\nM42 P4 S255\nX10",
      2.5,
      5,
      900,
      {10, 0, 0}},
     {"on = always\npower_word = M201 SDC\nfull_power_w = 1000\nfull_power_value = 100",
-     "G1 X5 F300\nM201 (SDC 37.8)\nX10\nM201 (SDC 0)\nX15",
+     ORIGIN "G1 X5 F300\nM201 (SDC 37.8)\nX10\nM201 (SDC 0)\nX15",
      3,
      5,
      378,
