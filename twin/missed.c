@@ -6,8 +6,7 @@ const char *const missed_cause_texts[] = {
     [MISSED_BY_PATH] = "the laser was first seen lit part of the way along the loaded toolpath",
     [MISSED_BY_PLATE] = "the laser was first seen lit more than a layer above the job's plate",
     [MISSED_BY_SENSOR] = "a sensor saw a pool before the twin had made one",
-    [MISSED_FORMER_BUILD] = "this build began on the part of the one before, which the twin takes "
-                            "for a cold plate",
+    [MISSED_FORMER_BUILD] = "this build began on the part of the one before, not on a cold plate",
     [MISSED_TWO_SENDERS] = "the samples of two senders were mixed",
 };
 
@@ -78,7 +77,7 @@ void missed_follow(struct missed *missed, const struct sample *before, const str
     double elapsed_s = before ? sample->input[T_S] - before->input[T_S] : 0;
     missed->heat_s = greater(missed->heat_s - elapsed_s, 0);
     missed->follows_silence |= elapsed_s > OUTAGE_S;
-    if (elapsed_s > OUTAGE_S && before->input[POWER_W] > 0) {
+    if (before && elapsed_s > OUTAGE_S && before->input[POWER_W] > 0) {
         missed_note_heat(missed, MISSED_OUTAGE, heat_lasts_s(elapsed_s));
         missed->follows_lit_outage = true;
     }

@@ -14,8 +14,8 @@ enum { SIGNATURE = 0xff, GREETING_BYTES = 64, FLAG_LONG = 2 };
 enum { FRAME_COST = 128, BUFFER_COST = 16 << 10 };
 
 static struct meter {
-    _Atomic uint64_t cookie,
-        stamp; /* the kernel's number for the socket; ours, from its first read */
+    _Atomic uint64_t cookie; /* the kernel's number for the socket */
+    _Atomic uint64_t stamp;  /* ours, from its first read */
     _Atomic uint64_t held;
     /* Only the thread that reads it uses these. */
     bool is_zmtp;
@@ -76,7 +76,7 @@ static bool is_within_limit(int descriptor, const unsigned char *bytes, size_t s
         return true;
     uint64_t cost =
         (size > BUFFER_COST ? size : BUFFER_COST) + FRAME_COST * count_frames(meter, bytes, size);
-    return (meter->held += cost) <= MOST_HELD_BYTES;
+    return atomic_fetch_add(&meter->held, cost) + cost <= MOST_HELD_BYTES;
 }
 
 ssize_t metered_recv(int descriptor, void *bytes, size_t size, int flags) __asm__("recv");

@@ -49,9 +49,9 @@ static double tick_us(const struct network *network, int machines)
 
 json_t *measure_ticks(char **arguments)
 {
-    enum precision precision = strcmp(arguments[0], "float32") == 0 ? PRECISION_FLOATS : PRECISION_SHORTS;
-    json_t *result = json_pack("{ss ss}", "weights", arguments[0], "kernels",
-                               kernels_best()->name);
+    enum precision precision =
+        strcmp(arguments[0], "float32") == 0 ? PRECISION_FLOATS : PRECISION_SHORTS;
+    json_t *result = json_pack("{ss ss}", "weights", arguments[0], "kernels", kernels_best()->name);
     for (int kind = 0; kind < NETWORK_KINDS; kind++) {
         struct weights *weights = paper_weights(kind, kind == NETWORK_BILSTM);
         struct network *network = network_create(weights, precision, kernels_best());

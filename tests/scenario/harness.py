@@ -24,7 +24,9 @@ EXAMPLES = PROJECT / "examples"
 DATA = PROJECT / "tests" / "data"
 IS_SANITIZED = bool(os.environ.get("MELTWIN_SANITIZE"))
 OUTPUTS = ("peak_temp_c", "length_mm", "width_mm", "depth_mm")
-PYROMETER = [f"peak_temp_c_{key}" for key in ("gain=1", "offset=0", "delay_s=0.03", "valid=800:4000")]
+PYROMETER = [
+    f"peak_temp_c_{key}" for key in ("gain=1", "offset=0", "delay_s=0.03", "valid=800:4000")
+]
 
 
 def meltwin(*words, status=0, **options):

@@ -99,7 +99,7 @@ def run_through_a_stall(daemon, machine, stop, go):
     machine.run(0.6)
     assert max(machine.obeyed_ages_s) <= LIFE_S
     assert len(machine.obeyed_ages_s) - obeyed <= 10, "more than the last half second's"
-    print(f"{machine.refused} were refused; the oldest obeyed was {max(machine.obeyed_ages_s):.2f} s")
+    print(f"{machine.refused} refused; the oldest obeyed was {max(machine.obeyed_ages_s):.2f} s")
     return machine.refused
 
 
@@ -130,7 +130,8 @@ def test_no_old_setpoint_is_obeyed_over_mqtt(daemon, broker, bridge, stall_befor
     daemon.arm("m1")
     with Peer(stall if link == "machine" else broker) as peer:
         join(peer)
-        refused = run_through_a_stall(daemon, mqtt_machine(peer), stall.flows.clear, stall.flows.set)
+        machine = mqtt_machine(peer)
+        refused = run_through_a_stall(daemon, machine, stall.flows.clear, stall.flows.set)
     assert refused <= 2, "the bridge passed on setpoints that it knew to be old"
 
 
@@ -308,7 +309,9 @@ def test_a_second_sender_is_alerted_and_steers_nothing(
         machine = direct_machine(client)
         machine.run(0.3)
         machine.run(0.1, each_tick=send_rival)
-        eventually(lambda: machine.run(0.1, each_tick=send_rival) or "second_sender" in alerts(daemon))
+        eventually(
+            lambda: machine.run(0.1, each_tick=send_rival) or "second_sender" in alerts(daemon)
+        )
         obeyed = len(machine.obeyed_ages_s)
         machine.run(0.3, each_tick=send_rival)
     assert state(daemon)["mode"] == "advisory" and len(machine.obeyed_ages_s) <= obeyed + 1

@@ -174,7 +174,8 @@ def test_a_job_with_a_latin_1_byte_is_loaded(daemon, client):
 )
 def test_a_name_in_a_mapping_may_be_numbered(value):
     Path("log.csv").write_text("t_s,x_mm,y_mm,z_mm,Laser,Laser #1\n0,0,0,0,1,0.6\n1,5,0,0,1,0")
-    Path("job.ini").write_text(f"[deposit]\nwidth_mm = 2 #3 was too wide\n[mapping]\npower_w = {value}")
+    job = f"[deposit]\nwidth_mm = 2 #3 was too wide\n[mapping]\npower_w = {value}"
+    Path("job.ini").write_text(job)
     said = meltwin("info", "log.csv", "--job", "job.ini", "--json").stdout
     assert json.loads(said)["highest_power_w"] == 600
 

@@ -103,11 +103,11 @@ struct arrival arrival_of(const struct arrivals *arrivals, const struct telemetr
     double *t_s = &arrival.sample.input[T_S];
     double twin_s = now->latest.input[T_S];
     arrival.behind_s = twin_s - (*t_s - now->clock_offset_s);
-    if (is_late(arrivals, telemetry, arrival.behind_s)) {
-        arrival.kind = ARRIVAL_LATE;
-    } else if (now->is_over && arrival.sample.input[POWER_W] > 0) {
+    if (is_late(arrivals, telemetry, arrival.behind_s))
+        return (struct arrival){ARRIVAL_LATE};
+    if (now->is_over && arrival.sample.input[POWER_W] > 0)
         return first;
-    } else if (arrival.behind_s > 0 && arrival.behind_s < leapt_s(arrivals)) {
+    if (arrival.behind_s > 0 && arrival.behind_s < leapt_s(arrivals)) {
         arrival.kind = ARRIVAL_RETURN;
     } else if (arrival.behind_s > 0) {
         /* A machine that never names its builds has begun the same job again. */
