@@ -7,28 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "twin/alerts/limits.h"
-#include "twin/arrival/arrival.h"
-#include "twin/machine/link_watch.h"
-#include "twin/machine/steering.h"
-
-struct machine {
-    char name[MACHINE_NAME_SIZE];
-    struct outlet outlet;
-    struct machine_settings settings;
-    struct setup setup, next_setup;
-    struct alarms alarms;
-    struct arrivals arrivals;
-    struct link_watch link;
-    struct steering steering;
-
-    unsigned long build_serial;    /* unlike that of any other build in this process */
-    struct part *part;             /* NULL while there is no build */
-    struct part *part_before_leap; /* NULL unless the latest sample leapt ahead */
-
-    bool was_recovered;
-    bool awaits_build; /* it was armed between builds, so what ended the last does not disarm it */
-    bool was_armed;    /* before a restart, and that has yet to be announced */
-};
+#include "twin/machine/machine_state.h"
 
 static void publish(const struct machine *machine, struct event event)
 {
@@ -41,12 +20,6 @@ static void publish(const struct machine *machine, struct event event)
 static void announce(void *machine, const struct alert *alert)
 {
     publish(machine, (struct event){TOPIC_ALERT, .alert = alert});
-}
-
-static void disarm_for(struct machine *machine, const char *reason)
-{
-    if (reason)
-        governor_disarm(&machine->steering.governor, &machine->alarms, reason);
 }
 
 struct machine *machine_create(const char *name, struct setup setup,
@@ -102,6 +75,22 @@ static void begin_build(struct machine *machine, const struct setup *setup, stru
     machine->setup = (struct setup){setup->model, setup->job, path_copy(&setup->path)};
     machine->part = part;
     alarms_clear(&machine->alarms, ALARM_MACHINE_DROPPED);
+}
+
+void machine_forget_calibration(struct machine *machine)
+{
+    if (machine->part)
+        calibration_forget(&machine->part->calibration, &machine->alarms);
+    if (machine->part_before_leap)
+        calibration_forget(&machine->part_before_leap->calibration, &machine->alarms);
+}
+
+void machine_compare_sensors(struct machine *machine,
+                             const struct sensor_declaration sensors[OUTPUT_COUNT])
+{
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (!sensor_declarations_match(&sensors[i], &machine->settings.sensor[i]))
+            machine_forget_calibration(machine);
 }
 
 /* ---- Searches ---- */
@@ -369,165 +358,6 @@ void machine_watch_clock(struct machine *machine, double host_s)
     disarm_for(machine, machine->awaits_build ? NULL : silence);
 }
 
-/* ---- Commands ---- */
-
-void machine_load(struct machine *machine, struct setup setup)
-{
-    path_release(&machine->next_setup.path);
-    machine->next_setup = setup;
-    if (!machine->part)
-        machine->setup = (struct setup){setup.model, setup.job};
-}
-
-static void forget_calibration(struct machine *machine)
-{
-    if (machine->part)
-        calibration_forget(&machine->part->calibration, &machine->alarms);
-    if (machine->part_before_leap)
-        calibration_forget(&machine->part_before_leap->calibration, &machine->alarms);
-}
-
-static void compare_sensors(struct machine *machine,
-                            const struct sensor_declaration sensors[OUTPUT_COUNT])
-{
-    for (int i = 0; i < OUTPUT_COUNT; i++)
-        if (!sensor_declarations_match(&sensors[i], &machine->settings.sensor[i]))
-            forget_calibration(machine);
-}
-
-bool machine_change_settings(struct machine *machine, const struct machine_settings *settings,
-                             struct error *err)
-{
-    const struct model *model = machine->next_setup.model;
-    if (!machine_settings_check(settings, err) || !governor_check(settings, model, err))
-        return false;
-    compare_sensors(machine, settings->sensor);
-    machine->settings = *settings;
-    governor_note_new_settings(&machine->steering.governor);
-    if (!machine_settings_have_target(settings)) {
-        disarm_for(machine, "the machine has no target");
-        alarms_clear(&machine->alarms, ALARM_TARGET_UNREACHABLE);
-    }
-    if (!governor_check_evidence(settings, model, &(struct error){0}))
-        disarm_for(machine, "no sensor is declared");
-    return true;
-}
-
-bool machine_arm(struct machine *machine, struct error *err)
-{
-    const char *name = machine->name;
-    if (!machine_settings_have_target(&machine->settings))
-        return refuse(
-            err, "%s has no target; give it one first, as in: meltwin ctl target %s depth_mm=1.2",
-            name, name);
-    if (!governor_check_evidence(&machine->settings, machine->next_setup.model, err))
-        return failed_at(err, "%s", name);
-    if (!link_check_for_arming(&machine->link, &machine->alarms, name, err))
-        return false;
-    /* What was wrong with a finished build says nothing about the next. */
-    bool is_between_builds = machine->arrivals.now.is_over;
-    const char *doubt = machine->part ? part_doubt(machine->part, &machine->alarms) : NULL;
-    if (doubt && !is_between_builds)
-        return refuse(err,
-                      "the twin of %s is doubtful, because %s; if you know it to be right, say so "
-                      "with: meltwin ctl confirm %s",
-                      name, doubt, name);
-    governor_arm(&machine->steering.governor, &machine->alarms);
-    machine->awaits_build = is_between_builds;
-    return true;
-}
-
-void machine_disarm(struct machine *machine, const char *reason)
-{
-    machine->was_armed &= reason != NULL;
-    governor_disarm(&machine->steering.governor, &machine->alarms, reason);
-}
-
-void machine_confirm(struct machine *machine)
-{
-    struct part *part = machine->part;
-    if (part && twin_missed(part->twin))
-        missed_forget(twin_missed(part->twin));
-    if (part && part_doubt(part, &machine->alarms))
-        forget_calibration(machine);
-    pace_forget_origin(&machine->link.pace);
-    alarms_clear(&machine->alarms, ALARM_DOUBTFUL);
-    alarms_clear(&machine->alarms, ALARM_TELEMETRY_LAG);
-}
-
-struct alarms *machine_alarms(struct machine *machine)
-{
-    return &machine->alarms;
-}
-
-/* ---- What it is like ---- */
-
-void machine_status(const struct machine *machine, double host_s, struct machine_status *status)
-{
-    static const struct part no_part;
-    const struct part *part = machine->part ? machine->part : &no_part;
-    const struct arrivals *arrivals = &machine->arrivals;
-    const struct governor *governor = &machine->steering.governor;
-    const struct job *job = &machine->setup.job;
-    memcpy(status->name, machine->name, sizeof status->name);
-    memcpy(status->build, arrivals->build, sizeof status->build);
-    memcpy(status->model, machine->setup.model->identity, sizeof status->model);
-    status->seq = arrivals->now.seq;
-    status->samples = arrivals->samples;
-    status->late_samples = arrivals->late_samples;
-    status->silent_s =
-        arrivals->samples ? round_to_decimals(host_s - machine->link.pace.heard_host_s, 1) : NAN;
-    status->bead_width_mm = job->deposit.width_mm;
-    status->layer_mm = job->deposit.layer_mm;
-    status->is_armed = governor->is_armed;
-    status->is_stale = alarm_stands(&machine->alarms, ALARM_TELEMETRY_STALE);
-    status->has_finished = machine->link.has_finished;
-    status->has_prediction = part->has_prediction;
-    status->prediction = part->prediction;
-    status->has_setpoint = governor->has_setpoint;
-    status->setpoint = governor->latest;
-    for (int i = 0; i < OUTPUT_COUNT; i++) {
-        const struct monitor *monitor = &part->calibration.monitors[i];
-        status->target[i] = machine->settings.target[i];
-        status->band[i] = band_of(&machine->settings, i);
-        status->measured[i] = monitor->has_reading ? monitor->reading : NAN;
-    }
-    status->calibration = part->calibration.state;
-    status->power_scale = calibration_scale(&part->calibration);
-    status->absorptivity = round_to_decimals(job->beam.absorptivity * status->power_scale, 4);
-    status->alert_count = alarms_list(&machine->alarms, status->alerts, MOST_SHOWN_ALERTS);
-}
-
-const char *machine_name(const struct machine *machine)
-{
-    return machine->name;
-}
-
-const char *machine_build(const struct machine *machine)
-{
-    return machine->arrivals.build;
-}
-
-const struct machine_settings *machine_settings(const struct machine *machine)
-{
-    return &machine->settings;
-}
-
-const struct setup *machine_setup(const struct machine *machine)
-{
-    return &machine->setup;
-}
-
-const struct setup *machine_next_setup(const struct machine *machine)
-{
-    return &machine->next_setup;
-}
-
-bool machine_is_armed(const struct machine *machine)
-{
-    return machine->steering.governor.is_armed;
-}
-
 /* ---- Recovery ---- */
 
 void machine_resume_build(struct machine *machine, const char *build, const struct setup *setup)
@@ -555,7 +385,7 @@ void machine_archive_build(struct machine *machine, struct archive *archive)
         sensor_declaration_archive(&sensors[i], archive);
     }
     if (!archive->is_damaged)
-        compare_sensors(machine, sensors);
+        machine_compare_sensors(machine, sensors);
 }
 
 bool machine_take_again(struct machine *machine, const struct telemetry *telemetry,
