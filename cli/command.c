@@ -36,6 +36,24 @@ bool read_job(const char *path, struct job *job, struct error *err)
     return !path || job_read(path, job, err);
 }
 
+bool read_machine_job(const char *path, struct job *job, struct error *err)
+{
+    if (!path)
+        remark("with no --job, this assumes " DEFAULT_MACHINE);
+    return read_job(path, job, err);
+}
+
+struct model *load_model(const char *model_path, const char *job_path, struct job *job,
+                         struct error *err)
+{
+    if (!model_path && !job_path)
+        read_machine_job(NULL, job, err);
+    struct model *model = model_load_with_job(model_path, job_path, job, err);
+    if (model && !model_path && model->kind == MODEL_FIELD)
+        remark("no network covers %s, so the heat field serves alone", job_path);
+    return model;
+}
+
 bool open_input(struct input_file *input, const char *path, const struct job *job,
                 struct error *err)
 {

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "base/options.h"
+#include "models/surrogate/model.h"
 #include "proto/toolpath/input.h"
 
 /* argv[0] is the command's whole name, as in "meltwin simulate". */
@@ -59,6 +60,13 @@ bool dispatch(const struct subcommand *list, const char *about, const char *exam
 
 /* With no path, the default job. */
 bool read_job(const char *path, struct job *job, struct error *err);
+
+/* The same, for a command that works out a pool. It says which machine it assumes without one. */
+bool read_machine_job(const char *path, struct job *job, struct error *err);
+
+/* Either path may be NULL. It says what it has chosen for the user. NULL on failure. */
+struct model *load_model(const char *model_path, const char *job_path, struct job *job,
+                         struct error *err);
 
 /* Passes on what the reader has to say about a usable file. Close it whatever the result. */
 bool open_input(struct input_file *input, const char *path, const struct job *job,

@@ -35,7 +35,7 @@ static void print_machine(const char *name, const json_t *machine)
     printf("%s: %s, %.0f samples in build \"", name, json_text_at(machine, "mode"),
            json_number_at(machine, "samples"));
     print_text(stdout, json_text_at(machine, "build"));
-    puts("\"");
+    printf("\", with a %s twin\n", json_text_at(machine, "twin"));
     print_labelled("prediction", json_object_get(machine, "prediction"));
     print_labelled("targets", json_object_get(machine, "targets"));
     print_labelled("setpoint", json_object_get(machine, "setpoint"));
@@ -68,7 +68,9 @@ static json_t *ask(struct client *client, json_t *request, const char *job_path,
     if (!read_job(job_path, &job, err))
         return NULL;
     if (job_path) {
-        char *text = job_text(&job);
+        char *text = job_as_written(job_path, err);
+        if (!text)
+            return NULL;
         json_object_set_new(request, "job", json_string(text));
         char *name = allocate_text("%s", job_path);
         text_make_printable(name);

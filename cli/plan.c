@@ -76,10 +76,9 @@ bool command_plan(int argc, char **argv, struct error *err)
     struct job job;
     struct input_file input = {0};
     struct progress progress = progress_begin("planning");
-    struct model *model = model_load(model_path, err);
+    struct model *model = load_model(model_path, job_path, &job, err);
     struct planning planning = {model, &job, &settings, NULL, progress_show, &progress};
-    bool ok = model && model_read_job(model, job_path, &job, err) &&
-              input_open_to_edit(&input, operands.at[0], &job, err) &&
+    bool ok = model && input_open_to_edit(&input, operands.at[0], &job, err) &&
               (planning.path = input_path(&input, err));
     if (ok)
         remark_on_input(&input);

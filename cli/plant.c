@@ -119,9 +119,9 @@ bool command_plant(int argc, char **argv, struct error *err)
     struct input_file input = {0};
     struct output_file output;
     const struct path *path = NULL;
-    bool ok = read_job(job_path, &job, err) && open_input(&input, operands.at[0], &job, err) &&
-              (path = input_path(&input, err)) && simulation_check(&job, path, err) &&
-              output_open(&output, output_path, err);
+    bool ok = read_machine_job(job_path, &job, err) &&
+              open_input(&input, operands.at[0], &job, err) && (path = input_path(&input, err)) &&
+              simulation_check(&job, path, err) && output_open(&output, output_path, err);
     if (ok) {
         showing.file = showing.compares && !output_path ? NULL : output.stream;
         ok = output_close(&output,

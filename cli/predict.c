@@ -69,9 +69,8 @@ bool command_predict(int argc, char **argv, struct error *err)
     struct job job;
     struct input_file input = {0};
     struct output_file output;
-    struct model *model = model_load(model_path, err);
-    bool ok = model && model_read_job(model, job_path, &job, err) &&
-              open_input(&input, operands.at[0], &job, err) &&
+    struct model *model = load_model(model_path, job_path, &job, err);
+    bool ok = model && open_input(&input, operands.at[0], &job, err) &&
               output_open(&output, output_path, err) &&
               output_close(&output, predict(model, &job, &input, output.stream, err), err);
     input_close(&input);

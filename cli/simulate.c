@@ -81,7 +81,7 @@ bool command_simulate(int argc, char **argv, struct error *err)
     struct input_file input = {0};
     struct output_file output;
     const struct path *path = NULL;
-    bool ok = read_job(request.job_path, &job, err) &&
+    bool ok = read_machine_job(request.job_path, &job, err) &&
               open_input(&input, operands.at[0], &job, err) && (path = input_path(&input, err)) &&
               simulation_check(&job, path, err) && output_open(&output, request.output_path, err) &&
               output_close(&output, simulate(&request, &job, path, output.stream, err), err);

@@ -21,7 +21,7 @@ static bool check_reach(const struct job *job, const struct path *path, struct e
 
 static struct resolution resolution_of(const struct job *job)
 {
-    return (struct resolution){job->mesh.element_mm, 0, margin_cells, lead_cells,
+    return (struct resolution){job_element_mm(job), 0, margin_cells, lead_cells,
                                job->mesh.adaptive};
 }
 

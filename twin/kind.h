@@ -26,4 +26,4 @@ struct twin_kind {
                     struct prediction *prediction);
 };
 
-extern const struct twin_kind network_twin, bead_twin;
+extern const struct twin_kind network_twin, bead_twin, field_twin;

@@ -9,6 +9,7 @@
 static const struct twin_kind *const kinds[MODEL_KINDS] = {
     [MODEL_NETWORK] = &network_twin,
     [MODEL_BEADS] = &bead_twin,
+    [MODEL_FIELD] = &field_twin,
 };
 
 /* A part this much over its surroundings is taken as cold. */
@@ -31,7 +32,7 @@ struct twin *twin_create(const struct model *model, const struct job *job)
     twin->power_scale = 1;
     core->model = model;
     core->job = *job;
-    core->observer = observer_of(&core->job, model_uses_field(model));
+    core->observer = observer_of(&core->job, model_field_use(model));
     core->trained_power_w = model_setting_range(model, POWER_W);
     core->state = allocate_floats(twin->state_bytes / sizeof(float));
     return twin;

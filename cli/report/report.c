@@ -116,13 +116,13 @@ static bool read_rows(struct report *report, struct input_file *input, const str
     bool has_outputs = false;
     for (int i = 0; result == READ_ONE && i < OUTPUT_COUNT; i++)
         has_outputs |= !isnan(row.output[i]);
-    if (!has_outputs && !model_check_job(model, &report->job, report->job_path, err))
-        return false;
     twin = has_outputs ? NULL : twin_create(model, &report->job);
     add_fact(report, "Model",
              has_outputs ? allocate_text("none: the outputs are the file's own")
                          : allocate_text("%s (%s)", model->identity,
-                                         report->model_path ? report->model_path : "built in"));
+                                         report->model_path           ? report->model_path
+                                         : model->kind == MODEL_FIELD ? "the heat field alone"
+                                                                      : "built in"));
     alarms_init(&alarms, keep_alert, report->alerts);
     for (; result == READ_ONE; result = input_next(input, &row, err)) {
         struct prediction prediction = {row};
@@ -147,11 +147,8 @@ static bool read_rows(struct report *report, struct input_file *input, const str
 static bool read_file(struct report *report, const char *path, struct error *err)
 {
     struct input_file input = {0};
-    struct model *model = model_load(report->model_path, err);
-    if (model)
-        report->job = model->job;
-    bool ok = model && (!report->job_path || job_read(report->job_path, &report->job, err)) &&
-              open_input(&input, path, &report->job, err);
+    struct model *model = load_model(report->model_path, report->job_path, &report->job, err);
+    bool ok = model && open_input(&input, path, &report->job, err);
     if (ok) {
         add_fact(report, "File", allocate_text("%s (%s)", path, input.format));
         report->layers.layer_mm = report->job.deposit.layer_mm;

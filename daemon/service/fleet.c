@@ -73,12 +73,25 @@ void fleet_remove(struct fleet *fleet, struct station *station)
     station_destroy(station);
 }
 
+/* Over the machine's configured alloy and beam. Unless it has a model by name, the job chooses one.
+ */
+static bool apply_job(struct fleet *fleet, const char *machine, const char *text, const char *name,
+                      struct setup *setup, struct error *err)
+{
+    setup->job = job_of_process(&setup->job);
+    if (!job_amend_by_text(text, name, &setup->job, err))
+        return false;
+    if (!*config_settings_of(fleet->config, machine)->model)
+        setup->model = model_cache_add(&fleet->model_cache, model_for_job(&setup->job, err));
+    return setup->model && model_check_job(setup->model, &setup->job, name, err);
+}
+
 bool fleet_load(struct fleet *fleet, struct station *station, const char *job_text,
                 const char *job_name, struct path path, struct error *err)
 {
     struct setup setup = configured_setup(fleet, machine_name(station->machine));
-    if (job_text && !(job_parse(job_text, job_name, &setup.job, err) &&
-                      model_check_job(setup.model, &setup.job, job_name, err))) {
+    if (job_text &&
+        !apply_job(fleet, machine_name(station->machine), job_text, job_name, &setup, err)) {
         path_release(&path);
         return false;
     }
@@ -86,6 +99,8 @@ bool fleet_load(struct fleet *fleet, struct station *station, const char *job_te
     free(station->loaded_job);
     station->loaded_job = kept;
     setup.path = path;
+    if (setup.model != machine_next_setup(station->machine)->model)
+        machine_disarm(station->machine, "the model has changed");
     machine_load(station->machine, setup);
     return true;
 }
@@ -116,7 +131,6 @@ int fleet_armed_count(const struct fleet *fleet)
 static void reconfigure_station(struct fleet *fleet, struct station *station)
 {
     struct machine *machine = station->machine;
-    const struct model *before = machine_next_setup(machine)->model;
     struct error err;
     if (!fleet_load(fleet, station, station->loaded_job, "its loaded job",
                     path_copy(&machine_next_setup(machine)->path), &err)) {
@@ -125,8 +139,6 @@ static void reconfigure_station(struct fleet *fleet, struct station *station)
         fleet_load(fleet, station, NULL, NULL, (struct path){0}, &err);
         station_record_load(station);
     }
-    if (machine_next_setup(machine)->model != before)
-        machine_disarm(machine, "the model has changed");
 
     const struct machine_settings *configured =
         config_settings_of(fleet->config, machine_name(machine));
@@ -161,7 +173,8 @@ static bool is_needed(void *context, const struct model *model)
         if (fleet->setups[i].model == model)
             return true;
     for (size_t i = 0; i < fleet->count; i++)
-        if (machine_setup(fleet->stations[i]->machine)->model == model)
+        if (machine_setup(fleet->stations[i]->machine)->model == model ||
+            machine_next_setup(fleet->stations[i]->machine)->model == model)
             return true;
     return false;
 }

@@ -28,12 +28,15 @@ const struct model *model_cache_add(struct model_cache *model_cache, struct mode
 static bool load_setup(struct model_cache *model_cache, const struct machine_settings *settings,
                        struct setup *setup, struct error *err)
 {
-    if (!setup->model)
-        setup->model = model_cache_add(model_cache,
-                                       model_load(*settings->model ? settings->model : NULL, err));
-    return setup->model &&
-           model_read_job(setup->model, *settings->job ? settings->job : NULL, &setup->job, err) &&
-           governor_check(settings, setup->model, err);
+    setup->model = model_cache_add(
+        model_cache, model_load_with_job(*settings->model ? settings->model : NULL,
+                                         *settings->job ? settings->job : NULL, &setup->job, err));
+    return setup->model && governor_check(settings, setup->model, err);
+}
+
+static bool has_same_files(const struct machine_settings *a, const struct machine_settings *b)
+{
+    return strcmp(a->model, b->model) == 0 && strcmp(a->job, b->job) == 0;
 }
 
 struct setup *model_cache_load(struct model_cache *model_cache, const struct config *config,
@@ -46,9 +49,10 @@ struct setup *model_cache_load(struct model_cache *model_cache, const struct con
         error_prefix(err, "%s:%d: [machine]", config->path, config->any_machine_line);
     for (int i = 0; ok && i < config->machine_count; i++) {
         const struct configured_machine *machine = &config->machines[i];
-        if (strcmp(machine->settings.model, config->any_machine.model) == 0)
-            setups[i].model = common->model;
-        ok = load_setup(model_cache, &machine->settings, &setups[i], err) ||
+        setups[i] = *common;
+        ok = (has_same_files(&machine->settings, &config->any_machine)
+                  ? governor_check(&machine->settings, common->model, err)
+                  : load_setup(model_cache, &machine->settings, &setups[i], err)) ||
              failed_at(err, "%s:%d: [machine %s]", config->path, machine->line, machine->name);
     }
     if (ok)

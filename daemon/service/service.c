@@ -198,6 +198,8 @@ static bool start(struct service *service, struct error *err)
 
     log_line(LOG_INFO, "ready: telemetry %s, publish %s, control %s, %s kernels", daemon->telemetry,
              daemon->publish, daemon->control, kernels_best()->name);
+    if (!*fleet->config->any_machine.job && !*fleet->config->any_machine.model)
+        log_line(LOG_INFO, "a machine with no job is taken to be " DEFAULT_MACHINE);
     if (service->web)
         log_line(LOG_INFO, "the dashboard is at http://%s/", daemon->http);
     sd_notify(0, "READY=1");

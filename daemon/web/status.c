@@ -31,16 +31,17 @@ json_t *json_from_status(const struct machine_status *status)
             json_object_set_new(bands, output_quantities[i].name,
                                 json_pack("[ff]", status->band[i].low, status->band[i].high));
 
-    return json_pack(
-        "{ss ss ss sI sI so sb sb so so so so so so s{ss sf} s{sf sf}}", "build", status->build,
-        "model", status->model, "mode", status->is_armed ? "armed" : "advisory", "samples",
-        (json_int_t)status->samples, "late_samples", (json_int_t)status->late_samples, "silent_s",
-        json_from_number(status->silent_s), "stale", status->is_stale, "finished",
-        status->has_finished, "prediction", prediction, "setpoint", setpoint, "alerts", alerts,
-        "targets", json_by_output(status->target), "bands", bands, "measured",
-        json_by_output(status->measured), "calibration", "state",
-        calibration_state_names[status->calibration], "absorptivity", status->absorptivity,
-        "deposit", "width_mm", status->bead_width_mm, "layer_mm", status->layer_mm);
+    return json_pack("{ss ss ss ss sI sI so sb sb so so so so so so s{ss sf} s{sf sf}}", "build",
+                     status->build, "model", status->model, "twin", model_kind_names[status->kind],
+                     "mode", status->is_armed ? "armed" : "advisory", "samples",
+                     (json_int_t)status->samples, "late_samples", (json_int_t)status->late_samples,
+                     "silent_s", json_from_number(status->silent_s), "stale", status->is_stale,
+                     "finished", status->has_finished, "prediction", prediction, "setpoint",
+                     setpoint, "alerts", alerts, "targets", json_by_output(status->target), "bands",
+                     bands, "measured", json_by_output(status->measured), "calibration", "state",
+                     calibration_state_names[status->calibration], "absorptivity",
+                     status->absorptivity, "deposit", "width_mm", status->bead_width_mm, "layer_mm",
+                     status->layer_mm);
 }
 
 json_t *json_from_totals(const struct totals *totals)

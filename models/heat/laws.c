@@ -35,6 +35,13 @@ double enthalpy_at(const struct job *job, double temp_c)
     return 1e-9 * m->density_kg_m3 * (sensible_j_kg + liquid * m->latent_heat_j_kg);
 }
 
+double potential_at(const struct job *job, double temp_c)
+{
+    const struct property *conductivity = &job->material.conductivity_w_mk;
+    return 1e-3 *
+           (integral(conductivity, temp_c) - integral(conductivity, job->surroundings.temp_c));
+}
+
 static double first_above(double temp_c, const double *corners_c, int count, double otherwise_c)
 {
     for (int i = 0; i < count; i++)

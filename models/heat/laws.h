@@ -13,3 +13,6 @@ float curve_at(const struct curve *curve, float x);
 
 /* The highest diffusivity, in mm2/s, of material at up to this enthalpy. */
 float laws_diffusivity(const struct heat_laws *laws, float enthalpy);
+
+/* The integral of the conductivity from the surroundings' temperature, in W/mm. */
+double potential_at(const struct job *job, double temp_c);

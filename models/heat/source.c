@@ -5,6 +5,9 @@
 /* In semi-axes. Less than a thousandth of the power lies further out. */
 static const double cut_off = 1.55;
 
+/* Of its outer diameter. */
+static const double hole_of_ring = 0.6;
+
 /* In cells. A finite element loads each node by a shape function whose variance is 1/6. Cells and
  * their columns give about 1/14, and a wider bell adds the rest, but never so much wider that it
  * would spill past a wall. Nor may it be narrow enough to fall between the columns' centres. */
@@ -22,6 +25,7 @@ void source_init(struct source *source, const struct beam *beam, double element_
         .depth = semi_axis(beam->depth_mm, element_mm),
         .front = semi_axis(beam->front_mm, element_mm),
         .rear = semi_axis(beam->rear_mm, element_mm),
+        .profile = (enum profile)beam->profile,
         .kernels = kernels_best(),
     };
     source->deepest = (int)(cut_off * source->depth * STEPS_PER_CELL);
@@ -81,6 +85,11 @@ static struct bell bell_over(const struct source *source, struct box columns, st
         .front = (float)source->front,
         .rear = (float)source->rear,
         .cut_off = (float)cut_off,
+        .hole_squared = (float)(source->profile == PROFILE_RING ? square(hole_of_ring * SPOT_RADIUS)
+                                                                : -square(cut_off)),
+        .rim_squared = (float)(source->profile == PROFILE_GAUSSIAN ? 0 : square(SPOT_RADIUS)),
+        /* An edge is a column wide, or the power would jump as columns cross it. */
+        .per_edge_squared = (float)(source->half_width * COLUMNS_PER_CELL / (2 * SPOT_RADIUS)),
     };
 }
 

@@ -1,5 +1,6 @@
 /* Goldak's double ellipsoid, over the half space below the beam:
  * Q ~ exp(-3 across^2 / half_width^2 - 3 along^2 / (front or rear)^2 - 3 down^2 / depth^2).
+ * A top hat or a ring takes the place of the first two terms.
  * Each ray gives all of its power to the metal that it meets, and a ray that meets none is lost. */
 #pragma once
 
@@ -8,6 +9,7 @@
 
 struct source {
     double half_width, depth, front, rear;
+    enum profile profile;
     const struct kernels *kernels;
     int deepest;             /* in steps */
     float *above;            /* the share of a ray that is spent above each step of depth */

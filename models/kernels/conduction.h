@@ -79,6 +79,20 @@ INLINE vector ramp_at(struct ramp ramp, int row, vector columns)
     return ramp.first + ramp.per_row * (float)row + ramp.per_column * columns;
 }
 
+/* From 0 to 1, as `inside` goes from half an edge outside to half an edge in. */
+INLINE vector edge_at(vector inside)
+{
+    return 1 - vector_max(1 - vector_max(inside + 0.5F, splat(0)), splat(0));
+}
+
+INLINE vector profile_at(const struct bell *bell, vector squared)
+{
+    if (bell->rim_squared == 0)
+        return vector_exp(-3 * squared);
+    return edge_at((bell->rim_squared - squared) * bell->per_edge_squared) *
+           edge_at((squared - bell->hole_squared) * bell->per_edge_squared);
+}
+
 static double bell_values(const struct bell *shared, float *values)
 {
     const struct bell bell = *shared;
@@ -92,7 +106,7 @@ static double bell_values(const struct bell *shared, float *values)
             vector across = ramp_at(bell.across, row, lanes + (float)column);
             along = vector_max(along * (1 / bell.front), along * (-1 / bell.rear));
             vector squared = along * along + across * across;
-            vector value = (vector)((int_vector)vector_exp(-3 * squared) &
+            vector value = (vector)((int_vector)profile_at(&bell, squared) &
                                     (squared < bell.cut_off * bell.cut_off));
             store(values, value);
             sum += value;

@@ -47,11 +47,13 @@ struct ramp {
 };
 
 /* exp(-3 r^2) over a grid, and 0 from `cut_off` on. Across is in semi-axes; along is to be divided
- * by `front` where it is positive, and by `rear` elsewhere. */
+ * by `front` where it is positive, and by `rear` elsewhere. With a rim, it is 1 between the hole's
+ * radius and the rim's instead, with edges that are ramps in r^2. */
 struct bell {
     int rows, columns; /* columns is a multiple of VECTOR_FLOATS */
     struct ramp along, across;
     float front, rear, cut_off;
+    float hole_squared, rim_squared, per_edge_squared;
 };
 
 /* Networks */

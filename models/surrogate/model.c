@@ -1,6 +1,9 @@
 #include "models/surrogate/model.h"
 
 #include "base/memory.h"
+#include "models/surrogate/field_model.h"
+
+const char *const model_kind_names[] = {"network", "beads", "field"};
 
 void model_prepare(struct model *model, enum precision precision)
 {
@@ -52,14 +55,25 @@ static struct range beads_range(const struct model *model, enum input setting)
     return wire_model_range(&model->wire, setting);
 }
 
+static bool field_predicts(const struct model *model, enum output output)
+{
+    return (int)output < POOL_OUTPUTS;
+}
+
+static struct range field_range(const struct model *model, enum input setting)
+{
+    return field_model_range(&model->job, setting);
+}
+
 static const struct {
-    bool is_measured, is_for_one_process;
+    bool is_measured, is_for_one_process, extrapolates;
     const struct run_layout *layout;
     bool (*predicts)(const struct model *model, enum output output);
     struct range (*setting_range)(const struct model *model, enum input setting);
 } kinds[MODEL_KINDS] = {
-    [MODEL_NETWORK] = {false, true, &pool_layout, network_predicts, network_range},
-    [MODEL_BEADS] = {true, false, &bead_layout, beads_predict, beads_range},
+    [MODEL_NETWORK] = {false, true, false, &pool_layout, network_predicts, network_range},
+    [MODEL_BEADS] = {true, false, false, &bead_layout, beads_predict, beads_range},
+    [MODEL_FIELD] = {false, true, true, &pool_layout, field_predicts, field_range},
 };
 
 struct run_layout model_layout(const struct model *model)
@@ -74,20 +88,17 @@ bool model_is_measured(const struct model *model)
     return kinds[model->kind].is_measured;
 }
 
-bool model_uses_field(const struct model *model)
+bool model_extrapolates(const struct model *model)
+{
+    return kinds[model->kind].extrapolates;
+}
+
+enum field_use model_field_use(const struct model *model)
 {
     for (int i = 0; i < model->input_count; i++)
         if (model->inputs[i] >= FIRST_FIELD_FEATURE)
-            return true;
-    return false;
-}
-
-bool model_read_job(const struct model *model, const char *job_path, struct job *job,
-                    struct error *err)
-{
-    *job = model->job;
-    return !job_path ||
-           (job_read(job_path, job, err) && model_check_job(model, job, job_path, err));
+            return FIELD_FOR_FEATURES;
+    return model->kind == MODEL_FIELD ? FIELD_ALONE : NO_FIELD;
 }
 
 bool model_check_job(const struct model *model, const struct job *job, const char *job_path,
@@ -96,11 +107,12 @@ bool model_check_job(const struct model *model, const struct job *job, const cha
     struct error why;
     if (kinds[model->kind].is_for_one_process && !job_check_process(job, &model->job, &why))
         return refuse(err,
-                      "%s is not for this model: %s. (A job that names no alloy is of Ti-6Al-4V.) "
-                      "Correct the job, or train a model for it and pass that as --model: "
-                      "meltwin learn --job %s -o model.safetensors",
+                      "%s is not for this model: %s. Correct the job; or name no model, and the "
+                      "heat field will serve alone; "
+                      "or train one: meltwin learn --job %s -o model.safetensors",
                       job_path, why.text, job_path);
-    return !model_uses_field(model) || field_can_solve(job, feature_resolution(job), err);
+    enum field_use use = model_field_use(model);
+    return use == NO_FIELD || field_can_solve(job, observed_resolution(job, use), err);
 }
 
 bool model_predicts(const struct model *model, enum output output)

@@ -1,9 +1,9 @@
-/* A network or a bead model, with all that is needed to serve it. */
+/* A network, a bead model or the field alone, with all that is needed to serve it. */
 #pragma once
 
 #include "models/beads/wire_model.h"
 #include "models/network/network.h"
-#include "models/surrogate/features.h"
+#include "models/surrogate/observer.h"
 #include "proto/files/run.h"
 
 /* The share of true values that an interval should hold. */
@@ -11,7 +11,8 @@
 
 enum { MODEL_IDENTITY_SIZE = 17 };
 
-enum model_kind { MODEL_NETWORK, MODEL_BEADS, MODEL_KINDS };
+enum model_kind { MODEL_NETWORK, MODEL_BEADS, MODEL_FIELD, MODEL_KINDS };
+extern const char *const model_kind_names[MODEL_KINDS];
 
 struct model {
     enum model_kind kind;
@@ -46,6 +47,14 @@ struct model {
 /* With no path, the one that is built in. NULL on failure. */
 struct model *model_load(const char *path, struct error *err);
 struct model *model_parse(const void *bytes, size_t size, const char *source, struct error *err);
+
+/* For when none has been named: the built-in network if it covers the job, or else the field. */
+struct model *model_for_job(const struct job *job, struct error *err);
+
+/* Either path may be NULL. What the job leaves out of its alloy and beam is the named model's. */
+struct model *model_load_with_job(const char *model_path, const char *job_path, struct job *job,
+                                  struct error *err);
+
 bool model_save(const struct model *model, const char *path, struct error *err);
 void model_destroy(struct model *model);
 
@@ -58,15 +67,14 @@ struct run_layout model_layout(const struct model *model);
 /* Whether it was fitted to measurements of a real machine. */
 bool model_is_measured(const struct model *model);
 
-bool model_uses_field(const struct model *model);
+/* Whether it holds outside model_setting_range(), which is then only a default. */
+bool model_extrapolates(const struct model *model);
+
+enum field_use model_field_use(const struct model *model);
 
 /* Refuses a job of another material or beam, and says how to train for it. */
 bool model_check_job(const struct model *model, const struct job *job, const char *job_path,
                      struct error *err);
-
-/* With no path, the model's own job. */
-bool model_read_job(const struct model *model, const char *job_path, struct job *job,
-                    struct error *err);
 
 bool model_predicts(const struct model *model, enum output output);
 

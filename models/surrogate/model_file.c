@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "models/network/weights_file.h"
+#include "models/surrogate/field_model.h"
 #include "models/surrogate/model.h"
 #include "proto/files/disk.h"
 
@@ -142,11 +143,24 @@ static void identify(struct model *model)
     snprintf(model->identity, sizeof model->identity, "%016llx", hash);
 }
 
+static bool read_field_model(const void *bytes, size_t size, struct model *model, struct error *err)
+{
+    char *text = strndup(bytes, size);
+    bool ok = job_parse(text, "its job", &model->job, err);
+    model->kind = MODEL_FIELD;
+    free(text);
+    return ok;
+}
+
 struct model *model_parse(const void *bytes, size_t size, const char *source, struct error *err)
 {
     struct model *model = allocate(1, sizeof *model);
-    struct safetensors file;
-    bool ok = safetensors_parse(bytes, size, &file, err) && read_model(&file, model, err);
+    struct safetensors file = {0};
+    bool is_field = size > strlen(FIELD_MODEL_HEAD) &&
+                    memcmp(bytes, FIELD_MODEL_HEAD, strlen(FIELD_MODEL_HEAD)) == 0;
+    bool ok = is_field
+                  ? read_field_model(bytes, size, model, err)
+                  : safetensors_parse(bytes, size, &file, err) && read_model(&file, model, err);
     safetensors_release(&file);
     if (!ok) {
         error_prefix(err, "%s", source);
@@ -171,6 +185,37 @@ struct model *model_load(const char *path, struct error *err)
     struct model *model = bytes ? model_parse(bytes, size, path, err) : NULL;
     free(bytes);
     return model;
+}
+
+struct model *model_for_job(const struct job *job, struct error *err)
+{
+    struct model *model = model_load(NULL, err);
+    if (!model || job_check_process(job, &model->job, &(struct error){0}))
+        return model;
+    model_destroy(model);
+    char *text = field_model_text(job);
+    model = model_parse(text, strlen(text), "the field", err);
+    free(text);
+    return model;
+}
+
+struct model *model_load_with_job(const char *model_path, const char *job_path, struct job *job,
+                                  struct error *err)
+{
+    bool is_chosen = job_path && !model_path;
+    struct model *model = is_chosen ? NULL : model_load(model_path, err);
+    if (!is_chosen && !model)
+        return NULL;
+    *job = is_chosen ? job_default() : model->job;
+    if (!job_path)
+        return model;
+    *job = job_of_process(job);
+    bool ok = job_amend(job_path, job, err) && (model || (model = model_for_job(job, err))) &&
+              model_check_job(model, job, job_path, err);
+    if (ok)
+        return model;
+    model_destroy(model);
+    return NULL;
 }
 
 static void write_names(const struct model *model, struct safetensors *file)

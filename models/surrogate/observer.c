@@ -1,16 +1,24 @@
 #include "models/surrogate/observer.h"
 
+#include "models/surrogate/field_model.h"
+
 static const double rest_after_s = 1.5, rest_below_melt = 0.85;
 
 /* Without a field there is no rest, but a pause of a year must still not cost a year of ticks. */
 static const double skip_after_s = 60;
 
-struct observer observer_of(const struct job *job, bool with_field)
+struct resolution observed_resolution(const struct job *job, enum field_use use)
+{
+    return use == FIELD_ALONE ? field_model_resolution(job) : feature_resolution(job);
+}
+
+struct observer observer_of(const struct job *job, enum field_use use)
 {
     return (struct observer){
         .job = job,
-        .field = with_field ? field_create(job, feature_resolution(job), NULL) : NULL,
-        .now = {.is_resting = with_field},
+        .use = use,
+        .field = use == NO_FIELD ? NULL : field_create(job, observed_resolution(job, use), NULL),
+        .now = {.is_resting = use != NO_FIELD},
     };
 }
 
@@ -127,7 +135,7 @@ bool observer_next(struct observer *observer, struct observation *observation)
             features[FEATURE_FIELD_OUTPUTS + i] = (float)outputs[i];
         now->is_resting = field_dark_s(observer->field) > rest_after_s &&
                           outputs[PEAK_TEMP_C] < rest_below_melt * observer->job->material.melt_c;
-        if (!now->is_resting)
+        if (!now->is_resting && observer->use == FIELD_FOR_FEATURES)
             features_probe(observer->field, observer->job, features);
     }
     observation->is_resting = now->is_resting;

@@ -14,8 +14,13 @@ struct observation {
     bool is_resting;
 };
 
+enum field_use { NO_FIELD, FIELD_FOR_FEATURES, FIELD_ALONE };
+
+struct resolution observed_resolution(const struct job *job, enum field_use use);
+
 struct observer {
     const struct job *job;
+    enum field_use use;  /* alone, the field gives its outputs and no other feature */
     struct field *field; /* NULL for a model that does not use it */
     struct observer_progress {
         struct smoother smoother;
@@ -29,7 +34,7 @@ struct observer {
 };
 
 /* The job must outlive it. */
-struct observer observer_of(const struct job *job, bool with_field);
+struct observer observer_of(const struct job *job, enum field_use use);
 void observer_release(struct observer *observer);
 
 /* Both must be of the same job. */

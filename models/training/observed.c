@@ -62,7 +62,7 @@ static bool check_outputs(const struct observed_run *run, const struct row *row,
 
 static void observe_rows(struct observed_run *run, struct run_reader *reader, bool with_field)
 {
-    struct observer observer = observer_of(&run->job, with_field);
+    struct observer observer = observer_of(&run->job, with_field ? FIELD_FOR_FEATURES : NO_FIELD);
     bool is_resting = true;
     for (struct row row; run_next(reader, &row, &run->err) == READ_ONE;) {
         if (!check_outputs(run, &row, &run->err) ||

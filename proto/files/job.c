@@ -49,9 +49,25 @@ static void write_property(const struct setting *setting, const void *value, FIL
         fprintf(file, "%s%.12g:%.12g", i ? " " : "", property->temp_c[i], property->value[i]);
 }
 
+/* The light is taken up near the surface, and a deeper source would melt too little. */
+static bool parse_spot(const struct setting *setting, char *text, void *value, struct error *err)
+{
+    struct beam *beam = value;
+    double spot_mm = 0;
+    if (!setting_number(text, setting->allowed, &spot_mm, err))
+        return false;
+    beam->half_width_mm = beam->front_mm = beam->rear_mm =
+        round_to_decimals(spot_mm / 2 / SPOT_RADIUS, 4);
+    beam->depth_mm = beam->half_width_mm / 2;
+    return true;
+}
+
+static const struct setting_type spot_setting = {parse_spot, NULL, NULL};
 static const struct setting_type alloy_setting = {parse_alloy, NULL, NULL};
 static const struct setting_type property_setting = {parse_property, write_property, NULL};
 
+static const struct choice profiles[] = {
+    {"gaussian", PROFILE_GAUSSIAN}, {"top_hat", PROFILE_TOP_HAT}, {"ring", PROFILE_RING}, {0}};
 static const struct choice length_units[] = {{"mm", 1}, {"m", 1000}, {"inch", 25.4}, {0}};
 static const struct choice time_units[] = {{"s", 1}, {"ms", 0.001}, {0}};
 static const struct choice row_powers[] = {
@@ -79,6 +95,8 @@ static const struct setting settings[] = {
     KEY(material, melt_c, number, 50, 4000),
     KEY(material, emissivity, number, 0, 1),
     KEY(material, boiling_c, number, 100, 7000),
+    {"beam", "spot_mm", &spot_setting, offsetof(struct job, beam), {0.1, 30}, NULL},
+    {"beam", "profile", &choice_setting, offsetof(struct job, beam.profile), {0, 0}, profiles},
     KEY(beam, absorptivity, number, 0.01, 1),
     KEY(beam, half_width_mm, number, 0.02, 20),
     KEY(beam, depth_mm, number, 0.02, 20),
@@ -123,7 +141,7 @@ struct job job_default(void)
         .substrate = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}, .preheat_c = NAN},
         .surroundings = {.temp_c = 25, .convection_w_m2k = 30},
         .deposit = {.layer_mm = 0.5, .width_mm = 2},
-        .mesh = {.element_mm = 0.25, .adaptive = true},
+        .mesh = {.element_mm = NAN, .adaptive = true},
         .toolpath = {.full_power_w = NAN,
                      .full_power_value = NAN,
                      .unit_mm = NAN,
@@ -150,7 +168,7 @@ static bool check_consistency(const struct job *job, struct error *err)
     return true;
 }
 
-static bool apply_text(const char *text, const char *source, struct job *job, struct error *err)
+bool job_amend_by_text(const char *text, const char *source, struct job *job, struct error *err)
 {
     struct ini ini;
     struct setting all[ALL_SETTINGS];
@@ -164,15 +182,29 @@ static bool apply_text(const char *text, const char *source, struct job *job, st
 bool job_parse(const char *text, const char *source, struct job *job, struct error *err)
 {
     *job = job_default();
-    return apply_text(text, source, job, err);
+    return job_amend_by_text(text, source, job, err);
 }
 
 bool job_amend(const char *path, struct job *job, struct error *err)
 {
     char *text = disk_read_text(path, LARGEST_JOB_BYTES, err);
-    bool ok = text && apply_text(text, path, job, err);
+    bool ok = text && job_amend_by_text(text, path, job, err);
     free(text);
     return ok;
+}
+
+char *job_as_written(const char *path, struct error *err)
+{
+    char *text = disk_read_text(path, LARGEST_JOB_BYTES, err);
+    for (char *part = text; part && *part;) {
+        char *end = part + strcspn(part, "\t\r\n");
+        char space = *end;
+        *end = '\0';
+        text_make_printable(part);
+        *end = space;
+        part = end + (space != '\0');
+    }
+    return text;
 }
 
 bool job_read(const char *path, struct job *job, struct error *err)
@@ -198,9 +230,8 @@ char *job_text(const struct job *job)
 /* The line "key = value" that ends a setting's text. */
 static const char *assignment_in(char *text)
 {
-    char *trimmed = text_trim(text);
-    const char *line = strrchr(trimmed, '\n');
-    return line ? line + 1 : trimmed;
+    const char *line = strrchr(text_trim(text), '\n');
+    return line ? line + 1 : "the default";
 }
 
 bool job_check_process(const struct job *job, const struct job *wanted, struct error *err)
@@ -218,6 +249,11 @@ bool job_check_process(const struct job *job, const struct job *wanted, struct e
         free(expected);
     }
     return ok;
+}
+
+double job_element_mm(const struct job *job)
+{
+    return isnan(job->mesh.element_mm) ? job->beam.half_width_mm / 4 : job->mesh.element_mm;
 }
 
 double property_at(const struct property *property, double temp_c)

@@ -8,10 +8,16 @@
 
 enum { JOB_TEXT_SIZE = 96 };
 
+enum profile { PROFILE_GAUSSIAN, PROFILE_TOP_HAT, PROFILE_RING };
+
 /* The semi-axes of Goldak's double ellipsoid. */
 struct beam {
     double absorptivity, half_width_mm, depth_mm, front_mm, rear_mm;
+    double profile; /* an enum profile */
 };
+
+/* In semi-axes: where a Gaussian has fallen to 1/e^2, and where the other profiles end. */
+#define SPOT_RADIUS 0.816496580927726
 
 /* How one machine writes its toolpaths. A number that the job does not give is NAN. */
 struct dialect {
@@ -47,7 +53,7 @@ struct job {
         double layer_mm, width_mm;
     } deposit;
     struct {
-        double element_mm;
+        double element_mm; /* NAN follows the beam */
         bool adaptive;
     } mesh;
     struct dialect toolpath;
@@ -55,6 +61,10 @@ struct job {
 };
 
 enum { STRONGEST_CONVECTION_W_M2K = 2000 };
+
+#define DEFAULT_MACHINE                                                                            \
+    "Ti-6Al-4V under a beam 2 mm wide and deep that is 60 %% absorbed, laying a bead of 2 by 0.5 " \
+    "mm"
 
 struct job job_default(void);
 
@@ -67,11 +77,18 @@ bool job_read(const char *path, struct job *job, struct error *err);
 
 /* A key that is left out keeps the value that the job has. */
 bool job_amend(const char *path, struct job *job, struct error *err);
+bool job_amend_by_text(const char *text, const char *source, struct job *job, struct error *err);
+
+/* A job's file as it was written, but fit to be sent as UTF-8. The caller frees it. */
+char *job_as_written(const char *path, struct error *err);
 
 /* The whole job as a file that job_parse() reads back. The caller frees it. */
 char *job_text(const struct job *job);
 
 /* Refuses a job whose [material] or [beam] is not the wanted one's, and gives both values. */
 bool job_check_process(const struct job *job, const struct job *wanted, struct error *err);
+
+/* The solver's finest cell. */
+double job_element_mm(const struct job *job);
 
 double property_at(const struct property *property, double temp_c);

@@ -1,4 +1,4 @@
-"""The built-in model against the fine solver. These measure quality, not time."""
+"""The twin against the fine solver. These measure quality, not time."""
 
 import math
 import random
@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from harness import OUTPUTS, meltwin, rows
+from timing import BENCH, cost
 
 
 def unseen():
@@ -50,3 +51,15 @@ def drift():
                 for o in OUTPUTS
             )
             print(f"{name:4} minute {minute:2}:", *(f"{100 * error:.2f}" for error in errors))
+
+
+def field():
+    trials = cost(BENCH, "field", 1, 40).json
+    for name in OUTPUTS:
+        errors = [100 * trial[name]["error"] for trial in trials]
+        inside = 100 * sum(trial[name]["inside"] for trial in trials) / len(trials)
+        print(f"{name:12} {sum(errors) / len(errors):.1f} %, at worst {max(errors):.1f};"
+              f" {inside:.0f} % inside the interval")
+    paces = sorted(t["times_real_time"] for t in trials if 0.8 < t["spot_mm"] < 1.25)
+    print(f"spots near 1 mm: {paces[0]:.0f} to {paces[-1]:.0f} times real time")
+    print(f"the slowest of all: {min(t['times_real_time'] for t in trials):.0f} times")

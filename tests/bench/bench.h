@@ -6,5 +6,5 @@
 typedef json_t *measure(char **arguments);
 
 measure measure_ticks, measure_epochs, measure_search, measure_control, measure_mismatch,
-    measure_alerts;
+    measure_alerts, measure_field;
 measure measure_latency, measure_throughput, measure_fleet, run_proxy;

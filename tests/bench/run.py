@@ -25,6 +25,7 @@ BENCHMARKS = {
     "scaling": scaling.tenfold,
     "startup": scaling.startup,
     "unseen": accuracy.unseen,
+    "field": accuracy.field,
     "drift": accuracy.drift,
     "control": loop.control,
     "mismatch": loop.mismatch,

@@ -203,7 +203,7 @@ def test_learn_refuses_what_cannot_work():
     assert "cannot write" in meltwin(*learn, "--runs", "r", "-o", "no/m", status=2).stderr
     assert not any(Path("r").iterdir())
     assert "whole number" in meltwin(*learn, "--units", "8.7", status=2).stderr
-    assert "nothing ever melts" in meltwin(*learn, "--power", "5:6", status=2).stderr
+    assert "nothing ever melts" in meltwin(*learn, "--power", "11:12", status=2).stderr
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="its parts are tested above")

@@ -114,7 +114,7 @@ TEST(a_bad_job_is_refused_with_its_line)
         {"[beam]\ndepth_mm", "job:2: expected [section] or key = value"},
         {"[material]\nconductivity_w_mk = 100:5 50:6", "temperatures must rise"},
         {"[material]\nsolidus_c = 600\nliquidus_c = 650", "melt_c (1605) must lie between"},
-        {"[material]\nalloy = cheese", "expected one of Ti-6Al-4V, 316L, IN718"},
+        {"[material]\nalloy = cheese", "expected one of Ti-6Al-4V, 316L, IN718, IN625"},
         {"[mapping]\nx_mm = X in kW", "\"kW\" is not a unit for it"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++)

@@ -111,6 +111,86 @@ TEST(matches_the_analytic_moving_source)
     free(rows.at);
 }
 
+/* The exponential integral E1, by its series. */
+static double exponential_integral(double x)
+{
+    double sum = -0.5772156649015329 - log(x);
+    double term = -1;
+    for (int k = 1; k < 60; k++) {
+        term *= -x / k;
+        sum += term / k;
+    }
+    return sum;
+}
+
+/* Stefan's problem around a line of so many W/mm (Carslaw and Jaeger, section 11.6). The front is
+ * at 2 x sqrt(diffusivity t), where the heat that reaches it is conducted on or melts it. */
+static double stefan_diameter_mm(double line_w_mm, double latent_j_mm3, double t_s)
+{
+    const double conductivity = 20e-3;
+    const double diffusivity = conductivity / 2.8e-3;
+    struct range x = {0.01, 2};
+    for (int i = 0; i < 40; i++) {
+        double middle = (x.low + x.high) / 2;
+        double u = square(middle);
+        double spare = exp(-u) * (line_w_mm / (4 * M_PI) -
+                                  conductivity * (1605 - 25) / exponential_integral(u));
+        *(spare > u * diffusivity * latent_j_mm3 ? &x.low : &x.high) = middle;
+    }
+    return 4 * x.low * sqrt(diffusivity * t_s);
+}
+
+/* A narrow beam that goes right through a thin sheet is such a line. */
+TEST(latent_heat_matches_stefans_solution)
+{
+    struct job job = job_from(
+        "[material]\ndensity_kg_m3 = 4000\nspecific_heat_j_kgk = 700\nconductivity_w_mk = 20\n"
+        "latent_heat_j_kg = 600000\nliquidus_c = 1606\nemissivity = 0\n"
+        "[beam]\nhalf_width_mm = 0.3\nfront_mm = 0.3\nrear_mm = 0.3\ndepth_mm = 3\nabsorptivity = "
+        "1\n"
+        "[substrate]\nz_mm = -0.2 0\n[surroundings]\nconvection_w_m2k = 0\n[deposit]\nlayer_mm = "
+        "0\n[mesh]\nelement_mm = 0.1");
+    struct path path = path_from("G0 X0 Y0 Z0\nM3 S80\nG4 P1");
+    struct rows rows = simulated(&job, &path);
+    for (size_t tick = 25; tick <= 100; tick *= 2) {
+        double exact_mm = stefan_diameter_mm(400, 2.4, (double)tick * TICK_S);
+        print_message("the melt is %.3f mm wide, and exactly %.3f; with no latent heat, %.3f\n",
+                      rows.at[tick].output[WIDTH_MM], exact_mm,
+                      stefan_diameter_mm(400, 0, (double)tick * TICK_S));
+        assert_near(rows.at[tick].output[WIDTH_MM], exact_mm, job.mesh.element_mm);
+    }
+    free(rows.at);
+    path_release(&path);
+}
+
+/* A beam that stands for a moment on a poor conductor leaves its own outline. */
+TEST(a_spot_is_as_wide_and_as_bright_as_its_data_sheet_says)
+{
+    static const struct {
+        const char *profile;
+        double peak_over_mean;
+    } spots[] = {{"gaussian", 2}, {"top_hat", 1}, {"ring", 1 / (1 - 0.36)}};
+    for (int i = 0; i < COUNT_OF(spots); i++) {
+        char *text =
+            allocate_text("[material]\ndensity_kg_m3 = 4000\nspecific_heat_j_kgk = "
+                          "700\nconductivity_w_mk = 0.1\nlatent_heat_j_kg = 0\nemissivity = 0\n"
+                          "[beam]\nspot_mm = 3\nprofile = %s\nabsorptivity = 1\n[substrate]\nz_mm "
+                          "= -0.05 0\n[deposit]\nlayer_mm = 0\n[mesh]\nelement_mm = 0.1",
+                          spots[i].profile);
+        struct job job = job_from(text);
+        struct path path = path_from("G0 X0 Y0 Z0\nM3 S200\nG4 P0.01");
+        struct rows rows = simulated(&job, &path);
+        double rise_c = spots[i].peak_over_mean * 200 * 0.01 / (M_PI * square(1.5) * 0.05 * 2.8e-3);
+        print_message("%s: a rise of %.0f, and exactly %.0f\n", spots[i].profile,
+                      rows.at[1].output[PEAK_TEMP_C] - 25, rise_c);
+        assert_near(rows.at[1].output[PEAK_TEMP_C] - 25, rise_c, 0.03 * rise_c);
+        assert_near(rows.at[1].output[WIDTH_MM], i ? 3 : 3 * sqrt(log(rise_c / 1580) / 2), 0.15);
+        free(rows.at);
+        free(text);
+        path_release(&path);
+    }
+}
+
 TEST(converges_as_the_mesh_is_halved)
 {
     struct job job = bare_plate();
@@ -367,8 +447,9 @@ TEST(the_bulk_of_a_steady_coarse_pool_is_steady)
 
 RUN_TESTS(T(the_bulk_of_a_steady_coarse_pool_is_steady),
           T(the_height_map_knows_what_the_coarse_mesh_leaves_out), T(matches_calculix),
-          T(matches_the_analytic_moving_source), T(converges_as_the_mesh_is_halved),
-          T(energy_balances_through_layers_and_a_long_pause),
+          T(matches_the_analytic_moving_source), T(latent_heat_matches_stefans_solution),
+          T(a_spot_is_as_wide_and_as_bright_as_its_data_sheet_says),
+          T(converges_as_the_mesh_is_halved), T(energy_balances_through_layers_and_a_long_pause),
           T(the_whole_absorbed_power_enters_on_any_mesh), T(half_of_a_beam_on_an_edge_enters),
           T(the_pool_is_the_same_in_any_direction), T(the_tail_lies_behind_the_beam),
           T(a_ring_is_measured_along_its_path),

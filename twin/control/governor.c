@@ -107,6 +107,8 @@ bool governor_aim(const struct governor *governor, const struct machine_settings
         if (setting == POWER_W)
             trained = (struct range){greater(trained.low, trained.low / power_scale),
                                      lesser(trained.high, trained.high / power_scale)};
+        if (model_extrapolates(model) && !isnan(settings->bounds[i].low))
+            trained = settings->bounds[i];
         struct range allowed = {fmax(trained.low, settings->bounds[i].low),
                                 fmin(trained.high, settings->bounds[i].high)};
         if (allowed.low > allowed.high)

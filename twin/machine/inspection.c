@@ -15,6 +15,7 @@ void machine_status(const struct machine *machine, double host_s, struct machine
     memcpy(status->name, machine->name, sizeof status->name);
     memcpy(status->build, arrivals->build, sizeof status->build);
     memcpy(status->model, machine->setup.model->identity, sizeof status->model);
+    status->kind = machine->setup.model->kind;
     status->seq = arrivals->now.seq;
     status->samples = arrivals->samples;
     status->late_samples = arrivals->late_samples;

@@ -8,6 +8,7 @@ enum { MOST_SHOWN_ALERTS = 12 };
 
 struct machine_status {
     char name[MACHINE_NAME_SIZE], build[BUILD_SIZE], model[MODEL_IDENTITY_SIZE];
+    enum model_kind kind;
     uint64_t seq, samples, late_samples;
     double silent_s, bead_width_mm, layer_mm;
     bool is_armed, is_stale, has_finished, has_prediction, has_setpoint;
