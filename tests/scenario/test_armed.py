@@ -194,6 +194,7 @@ def test_telemetry_that_lags_disarms_and_cannot_be_armed(daemon, client):
     assert "telemetry_lag" not in alerts(daemon)
 
 
+@keeps_real_time
 def test_the_example_client_obeys_an_armed_setpoint(daemon):
     meltwin("predict", EXAMPLES / "coupon.gcode", "-o", "run.csv")
     daemon.arm("m1", "depth_mm=0.9")
