@@ -24,9 +24,11 @@ bool command_evaluate(int argc, char **argv, struct error *err)
     struct job job;
     struct score scores[OUTPUT_COUNT] = {0};
     struct output_file output;
-    struct model *model = load_model(model_path, job_path, &job, err);
-    bool ok = model && score_runs(model, &job, runs.at, runs.count, threads, scores, err) &&
-              output_open(&output, output_path, err);
+    struct model *model = model_load_with_job(model_path, job_path, &job, err);
+    bool ok =
+        model &&
+        score_runs(model_path ? model : NULL, &job, runs.at, runs.count, threads, scores, err) &&
+        output_open(&output, output_path, err);
     if (ok) {
         print_scores(output.stream, scores, as_json);
         ok = output_close(&output, true, err);

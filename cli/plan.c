@@ -34,7 +34,8 @@ static bool plan(struct planning *planning, struct input_file *input, const char
     bool is_gcode = strcmp(input->format, "G-code") == 0;
     struct path planned = {0};
     struct shortfall shortfall = {0};
-    struct edit edit = {&input->lines, dialect, &planned, highest_pilot_w(planning->model)};
+    struct edit edit = {&input->lines, dialect, &planned,
+                        highest_pilot_w(planning->model, planning->settings)};
     bool ok =
         output_check(output_path, err) &&
         (!is_gcode || gcode_power_step_w(&input->lines, dialect, &planning->power_step_w, err)) &&

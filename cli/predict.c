@@ -41,7 +41,7 @@ static bool predict(const struct model *model, const struct job *job, struct inp
         run_write_prediction(file, layout, &prediction);
         if (prediction.quality == QUALITY_OUT_OF_RANGE)
             note_doubt(&out_of_range, &prediction,
-                       "they are outside what the model was trained on");
+                       "they are outside what the model was trained on, or its mesh can show");
         if (prediction.quality == QUALITY_DOUBTFUL)
             note_doubt(&doubtful, &prediction, missed_cause_texts[twin_missed(twin)->cause]);
     }

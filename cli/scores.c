@@ -44,14 +44,18 @@ static void score_run(void *context, int index)
     struct job job;
     struct input_file input = {0};
     char *job_path = job_path_of_run(path);
+    const struct model *model = scoring->model;
+    struct model *chosen = NULL;
     if (job_of_run(path, scoring->job, &job, &run->err) &&
-        model_check_job(scoring->model, &job, job_path, &run->err) &&
+        (model || (model = chosen = model_for_job(&job, &run->err))) &&
+        model_check_job(model, &job, job_path, &run->err) &&
         open_input(&input, path, &job, &run->err)) {
-        struct twin *twin = twin_create(scoring->model, &job);
+        struct twin *twin = twin_create(model, &job);
         score_rows(twin, &input, run);
         twin_destroy(twin);
     }
     input_close(&input);
+    model_destroy(chosen);
     free(job_path);
 }
 

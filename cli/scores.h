@@ -6,6 +6,7 @@
 #include "models/training/score.h"
 
 /* On settled ticks. Each run takes the job that is saved beside it, or else `job`. */
+/* With no model, each run's job chooses one. */
 bool score_runs(const struct model *model, const struct job *job, char *const *paths, int count,
                 int threads, struct score scores[OUTPUT_COUNT], struct error *err);
 

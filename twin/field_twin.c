@@ -1,5 +1,6 @@
 /* The heat field with no network, on a finer mesh. It needs no training, and so suits any job. */
 #include "base/text.h"
+#include "models/surrogate/field_model.h"
 #include "twin/kind.h"
 
 /* What the mesh leaves uncertain, against the simulator's: a share of the rise over the
@@ -9,6 +10,17 @@ static const double temperature_error = 0.1, size_error = 0.05, least_size_error
 
 /* Half an element. The pool's tail freezes a node at a time, so its length ripples by that. */
 static const double least_length_error = 0.25;
+
+/* A faster beam leaves its heat in a layer that is too thin for the mesh. */
+static const double highest_peclet = 10;
+
+static enum quality quality_of(const struct twin_core *twin, const struct tick *tick)
+{
+    bool is_beyond = tick->stroke.power_w > 0 &&
+                     (field_buries(twin->observer.field, tick->stroke.to.z) ||
+                      tick->speed_mm_s > highest_peclet * field_model_heat_speed_mm_s(&twin->job));
+    return is_beyond ? QUALITY_OUT_OF_RANGE : QUALITY_GOOD;
+}
 
 static void predict(const struct twin_core *twin, const struct observation *seen,
                     struct prediction *prediction)
@@ -29,9 +41,7 @@ static void predict(const struct twin_core *twin, const struct observation *seen
         prediction->interval[i] = (struct range){round_to_decimals(low, decimals),
                                                  round_to_decimals(value + error, decimals)};
     }
-    bool is_buried =
-        seen->tick.stroke.power_w > 0 && field_buries(twin->observer.field, seen->tick.stroke.to.z);
-    prediction->quality = is_buried ? QUALITY_OUT_OF_RANGE : QUALITY_GOOD;
+    prediction->quality = quality_of(twin, &seen->tick);
 }
 
 const struct twin_kind field_twin = {.keeps_history = true, .predict = predict};

@@ -41,8 +41,10 @@ static const char *const migrations[] = {
 
     "BEGIN;"
     "CREATE TABLE layouts (id INTEGER PRIMARY KEY, columns TEXT NOT NULL);" BLOCK_TABLE("blocks")
-        BLOCK_TABLE("fresh_blocks") "PRAGMA user_version = 2;"
-                                    "COMMIT;",
+        BLOCK_TABLE(
+            "fresh_blocks") "CREATE INDEX finished_builds ON builds (updated) WHERE finished;"
+                            "PRAGMA user_version = 2;"
+                            "COMMIT;",
 };
 
 bool database_fault(sqlite3 *database, struct error *err)

@@ -13,9 +13,10 @@ static long long due_build(const struct writer *writer, struct retention retenti
 {
     if (isnan(retention.days) && isnan(retention.megabytes))
         return 0;
-    sqlite3_stmt *oldest = database_query(
-        writer->database, "SELECT id, updated FROM builds WHERE finished ORDER BY id LIMIT 1", 0,
-        &(struct error){0});
+    sqlite3_stmt *oldest =
+        database_query(writer->database,
+                       "SELECT id, updated FROM builds WHERE finished ORDER BY updated, id LIMIT 1",
+                       0, &(struct error){0});
     bool is_due = sqlite3_step(oldest) == SQLITE_ROW &&
                   (unix_time - sqlite3_column_double(oldest, 1) > retention.days * 86400 ||
                    (double)writer_bytes(writer) > retention.megabytes * 1e6);

@@ -31,7 +31,7 @@ static const double longest_lag_s = 1;
 /* Any part is cold after two days. Stepping through more of a pause would only cost time. */
 static const double longest_pause_s = 172800;
 
-bool field_can_solve(const struct job *job, struct resolution resolution, struct error *err)
+double field_fine_cells(const struct job *job, struct resolution resolution)
 {
     const struct beam *beam = &job->beam;
     struct range x = job->substrate.x_mm;
@@ -41,12 +41,17 @@ bool field_can_solve(const struct job *job, struct resolution resolution, struct
                       job->deposit.width_mm;
     double volume_mm3 = square(width_mm) * (2 * beam->depth_mm + 3 * job->deposit.layer_mm);
     if (!resolution.adaptive) {
-        if (isnan(x.low + y.low))
-            return refuse(err, "adaptive = no needs a substrate with x_mm and y_mm");
         double thickness_mm = isnan(z.low) ? default_thickness_mm : z.high - z.low;
         volume_mm3 = (x.high - x.low) * (y.high - y.low) * thickness_mm;
     }
-    double cells = volume_mm3 / pow(resolution.element_mm, 3);
+    return volume_mm3 / pow(resolution.element_mm, 3);
+}
+
+bool field_can_solve(const struct job *job, struct resolution resolution, struct error *err)
+{
+    double cells = field_fine_cells(job, resolution);
+    if (isnan(cells))
+        return refuse(err, "adaptive = no needs a substrate with x_mm and y_mm");
     if (cells > most_fine_cells)
         return refuse(err,
                       "element_mm = %g needs %.0f million cells, and the limit is %.0f million",

@@ -48,6 +48,9 @@ struct field_cell {
     int level;
 };
 
+/* About how many the finest level has. */
+double field_fine_cells(const struct job *job, struct resolution resolution);
+
 bool field_can_solve(const struct job *job, struct resolution resolution, struct error *err);
 
 /* The mesh is placed by the first lit stroke. The thread pool may be NULL. */

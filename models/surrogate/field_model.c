@@ -2,14 +2,18 @@
 
 #include "base/memory.h"
 #include "models/heat/laws.h"
+#include "models/heat/shape.h"
 
 /* Across the beam's half-width, and at least across a bead. The cost grows with about the fourth
  * power of these, and the error falls with their square. */
 static const double elements_in_half_width = 2, elements_in_bead = 4;
 
-/* The absorbed power, over what conduction draws from a pool as wide as the beam or the bead, and
- * Peclet's number. They make the range of the built-in network for its own job. */
+/* The absorbed power, over what conduction draws from a pool, and Peclet's number. They make the
+ * range of the built-in network for its own job. */
 static const struct range usual_power = {3.25, 26}, usual_speed = {0.33, 2.5};
+
+/* Of a cell, in a tick. This many take a core about as long as the tick lasts. */
+static const double most_steps = 5e6;
 
 char *field_model_text(const struct job *job)
 {
@@ -34,15 +38,37 @@ struct resolution field_model_resolution(const struct job *job)
     return (struct resolution){element_mm, 0, .margin_cells = 3, .lead_cells = 3, .adaptive = true};
 }
 
+bool field_model_can_serve(const struct job *job, struct error *err)
+{
+    struct resolution resolution = field_model_resolution(job);
+    struct heat_laws laws = laws_of(job);
+    double stable_s =
+        square(resolution.element_mm) / laws_diffusivity(&laws, INFINITY) / shape_stiffness(0);
+    double steps = field_fine_cells(job, resolution) * ceil(TICK_S / stable_s);
+    return steps <= most_steps ||
+           refuse(err,
+                  "a beam of half-width %g mm and a bead of %g by %g mm need too fine a mesh for "
+                  "the twin, by a factor of %.1f; check the spot and the bead",
+                  job->beam.half_width_mm, job->deposit.width_mm, job->deposit.layer_mm,
+                  steps / most_steps);
+}
+
+double field_model_heat_speed_mm_s(const struct job *job)
+{
+    double solidus_c = job->material.solidus_c;
+    return potential_at(job, solidus_c) / enthalpy_at(job, solidus_c) / job->beam.half_width_mm;
+}
+
+/* The least power makes a pool the size of the beam, and the most one the size of the bead. */
 struct range field_model_range(const struct job *job, enum input setting)
 {
-    double radius_mm =
-        greater(job->beam.half_width_mm, job->deposit.layer_mm > 0 ? job->deposit.width_mm / 2 : 0);
-    double potential_w_mm = potential_at(job, job->material.solidus_c);
-    double power_w = potential_w_mm * radius_mm / job->beam.absorptivity;
-    double speed_mm_s = potential_w_mm / enthalpy_at(job, job->material.solidus_c) / radius_mm;
+    double beam_mm = job->beam.half_width_mm;
+    double bead_mm = job->deposit.layer_mm > 0 ? job->deposit.width_mm / 2 : 0;
+    double w_mm = potential_at(job, job->material.solidus_c) / job->beam.absorptivity;
+    double speed_mm_s = field_model_heat_speed_mm_s(job);
     if (setting == POWER_W)
-        return (struct range){round(usual_power.low * power_w), round(usual_power.high * power_w)};
+        return (struct range){round(usual_power.low * w_mm * beam_mm),
+                              round(usual_power.high * w_mm * greater(beam_mm, bead_mm))};
     if (setting == SPEED_MM_S)
         return (struct range){usual_speed.low * speed_mm_s, usual_speed.high * speed_mm_s};
     return (struct range){-INFINITY, INFINITY};

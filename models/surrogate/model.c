@@ -112,7 +112,9 @@ bool model_check_job(const struct model *model, const struct job *job, const cha
                       "or train one: meltwin learn --job %s -o model.safetensors",
                       job_path, why.text, job_path);
     enum field_use use = model_field_use(model);
-    return use == NO_FIELD || field_can_solve(job, observed_resolution(job, use), err);
+    if (use == FIELD_ALONE)
+        return field_model_can_serve(job, err) || failed_at(err, "%s", job_path);
+    return use == NO_FIELD || field_can_solve(job, feature_resolution(job), err);
 }
 
 bool model_predicts(const struct model *model, enum output output)

@@ -7,7 +7,7 @@ static const double rest_after_s = 1.5, rest_below_melt = 0.85;
 /* Without a field there is no rest, but a pause of a year must still not cost a year of ticks. */
 static const double skip_after_s = 60;
 
-struct resolution observed_resolution(const struct job *job, enum field_use use)
+static struct resolution observed_resolution(const struct job *job, enum field_use use)
 {
     return use == FIELD_ALONE ? field_model_resolution(job) : feature_resolution(job);
 }

@@ -16,8 +16,6 @@ struct observation {
 
 enum field_use { NO_FIELD, FIELD_FOR_FEATURES, FIELD_ALONE };
 
-struct resolution observed_resolution(const struct job *job, enum field_use use);
-
 struct observer {
     const struct job *job;
     enum field_use use;  /* alone, the field gives its outputs and no other feature */

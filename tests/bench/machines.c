@@ -26,10 +26,10 @@ static struct job random_job(struct random *random, double spot_mm)
 /* Three layers, of one track or of two that overlap, along an axis or at any angle. */
 static struct path random_part(struct random *random, const struct job *job)
 {
-    struct range powers = field_model_range(job, POWER_W);
-    struct range speeds = field_model_range(job, SPEED_MM_S);
-    double power_w = powers.low * random_between(random, 1.8, 3.2);
-    double speed_mm_s = speeds.low * random_between(random, 1.5, 4);
+    double peclet = 0.5 * pow(20, random_between(random, 0, 1));
+    double speed_mm_s = peclet * field_model_heat_speed_mm_s(job);
+    double power_w = field_model_range(job, POWER_W).high * random_between(random, 0.22, 0.4) *
+                     sqrt(greater(peclet, 1));
     double length_mm = greater(4 * job->deposit.width_mm, 0.6 * speed_mm_s);
     double angle = random_chance(random, 0.5) ? 0 : random_between(random, 0, M_PI);
     double hatch_mm = job->deposit.width_mm * random_between(random, 0.5, 0.8);

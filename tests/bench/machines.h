@@ -9,5 +9,6 @@ struct field_trial {
     double inside[POOL_OUTPUTS];  /* the share of the simulator's values in the interval */
 };
 
-/* Any alloy and profile, and a wall or two of beads that fall anywhere on the mesh. */
+/* Any alloy and profile, at Peclet's numbers of 0.5 to 10, and a wall or two of beads that fall
+ * anywhere on the mesh. */
 struct field_trial try_field_alone(uint64_t seed, struct range spot_mm);

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BIN, EXAMPLES, OUTPUTS, Client, eventually, meltwin, rows, track
+from harness import BIN, EXAMPLES, IS_SANITIZED, OUTPUTS, Client, eventually, meltwin, rows, track
 
 INPUTS = ("t_s", "x_mm", "y_mm", "z_mm", "power_w", "speed_mm_s")
 
@@ -52,6 +52,9 @@ def test_replay_loses_nothing_at_full_speed(unstarted, transport):
     daemon = unstarted.start()
     meltwin("predict", EXAMPLES / "wall.gcode", "-o", "run.csv")
     daemon.replay("run.csv")
+    if IS_SANITIZED:  # it would not get through its socket's queue in the time that a stop allows
+        count = len(rows(Path("run.csv").read_text()))
+        eventually(lambda: daemon.status()["samples"] == count, 300)
     daemon.stop()
     recorded = rows(daemon.builds("export", "last").stdout)
     assert_same_outputs(recorded, rows(meltwin("predict", "run.csv").stdout))

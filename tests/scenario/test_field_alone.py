@@ -60,6 +60,33 @@ def test_a_plan_holds_its_target_in_the_simulator():
     assert statistics.mean(abs(row["depth_mm"] - 1.1) for row in truth) < 0.055
 
 
+def test_bounds_below_its_defaults_are_steered_within():
+    Path("low.gcode").write_text(WALL.replace("S700", "S80"))
+    words = ["--job", "job.ini", "-t", "depth_mm=1.1", "--set", "power_w=60:120"]
+    assert "S120" in meltwin("plan", "low.gcode", *words).stdout
+
+
+def test_a_beam_too_fast_for_its_mesh_is_out_of_range():
+    Path("fast.gcode").write_text("G21 G90\nG0 X0 Y0 Z0.6\nM3 S2000\nG1 X100 F12000\nM5\n")
+    predicted = settled(rows(meltwin("predict", "fast.gcode", "--job", "job.ini").stdout))
+    assert {row["quality"] for row in predicted} == {"out_of_range"}
+
+
+@pytest.mark.parametrize("spot_mm, width_mm, layer_mm", [(6, 0.2, 0.5), (0.1, 10, 2)])
+def test_a_job_that_it_could_not_keep_up_with_is_refused(daemon, spot_mm, width_mm, layer_mm):
+    bead = f"[deposit]\nwidth_mm = {width_mm}\nlayer_mm = {layer_mm}"
+    Path("odd.ini").write_text(f"[beam]\nspot_mm = {spot_mm}\n{bead}")
+    refusal = daemon.ctl("load", "m1", "--job", "odd.ini", status=2).stderr
+    assert "odd.ini" in refusal and "check the spot and the bead" in refusal
+
+
+def test_a_run_is_scored_with_the_job_beside_it():
+    meltwin("simulate", "wall.gcode", "--job", "job.ini", "-o", "job.csv")
+    beside = meltwin("evaluate", "job.csv", "--json").stdout
+    assert "depth_mm" in beside
+    assert beside == meltwin("evaluate", "job.csv", "--job", "job.ini", "--json").stdout
+
+
 def test_a_report_says_what_made_it():
     assert "the heat field alone" in meltwin("report", "wall.gcode", "--job", "job.ini").stdout
 

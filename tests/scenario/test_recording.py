@@ -385,7 +385,7 @@ def test_retention_deletes_a_long_build_in_steps(daemon):
     size = (daemon.state / "meltwin.db").stat().st_size
     Path("meltwind.conf").write_text(f"[daemon]\nretention_mb = {size / 2e6}\n")
     daemon.start("--config", "meltwind.conf")
-    eventually(lambda: "deleted build" in daemon.log())
+    eventually(lambda: f"deleted build {oldest}," in daemon.log())
     assert [build["build"] for build in builds(daemon)] == ["b1", "b2", "b3", "b4", "b5"]
     assert not query(daemon, f"SELECT 1 FROM blocks WHERE build = {oldest}")
 

@@ -63,9 +63,17 @@ void governor_watch(struct governor *governor, const struct prediction *predicti
         governor->unserved_s);
 }
 
-double highest_pilot_w(const struct model *model)
+/* A model that holds at any setting gives way to the machine's bounds. */
+static bool gives_way(const struct model *model, struct range bounds)
 {
-    return greater(0, model_setting_range(model, POWER_W).low / 2);
+    return model_extrapolates(model) && !isnan(bounds.low);
+}
+
+double highest_pilot_w(const struct model *model, const struct machine_settings *settings)
+{
+    struct range bounds = settings->bounds[0];
+    double lowest_w = model_setting_range(model, POWER_W).low;
+    return greater(0, (gives_way(model, bounds) ? lesser(lowest_w, bounds.low) : lowest_w) / 2);
 }
 
 bool governor_wants_search(const struct governor *governor, const struct prediction *prediction)
@@ -107,7 +115,7 @@ bool governor_aim(const struct governor *governor, const struct machine_settings
         if (setting == POWER_W)
             trained = (struct range){greater(trained.low, trained.low / power_scale),
                                      lesser(trained.high, trained.high / power_scale)};
-        if (model_extrapolates(model) && !isnan(settings->bounds[i].low))
+        if (gives_way(model, settings->bounds[i]))
             trained = settings->bounds[i];
         struct range allowed = {fmax(trained.low, settings->bounds[i].low),
                                 fmin(trained.high, settings->bounds[i].high)};

@@ -32,7 +32,7 @@ void governor_watch(struct governor *governor, const struct prediction *predicti
                     struct alarms *alarms);
 
 /* A power far below the model's range is a pilot or standby beam, which must stay as it is. */
-double highest_pilot_w(const struct model *model);
+double highest_pilot_w(const struct model *model, const struct machine_settings *settings);
 
 bool governor_wants_search(const struct governor *governor, const struct prediction *prediction);
 

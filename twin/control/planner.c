@@ -38,14 +38,16 @@ static bool choose_power(struct planner *planner, const struct sample *now, doub
 }
 
 /* Copies the path up to a time, ending a move only at the path's own corners and at that time. */
-static void copy_until(const struct model *model, struct path_cursor *copied, double until_s,
+static void copy_until(const struct planning *planning, struct path_cursor *copied, double until_s,
                        double power_w, struct path *planned)
 {
     for (struct stroke stroke; path_next_stroke(copied, until_s, &stroke);) {
         if (vec3_distance(path_end(planned).at, stroke.from) > 1e-6 || planned->count == 0)
             path_move(planned, stroke.from, 0, 0);
         path_move(planned, stroke.to, stroke.duration_s,
-                  stroke.power_w > highest_pilot_w(model) ? power_w : stroke.power_w);
+                  stroke.power_w > highest_pilot_w(planning->model, planning->settings)
+                      ? power_w
+                      : stroke.power_w);
     }
 }
 
@@ -53,7 +55,7 @@ static double first_steered_power_w(const struct planning *planning)
 {
     const struct path *path = planning->path;
     for (size_t i = 0; i < path->count; i++)
-        if (path->points[i].power_w > highest_pilot_w(planning->model))
+        if (path->points[i].power_w > highest_pilot_w(planning->model, planning->settings))
             return path->points[i].power_w;
     return 0;
 }
@@ -70,7 +72,7 @@ static bool plan_ticks(struct planner *planner, struct path *planned, struct sho
         path_skip_to(&planner->cursor, tick_time_s(tick));
         struct sample sample = path_sample(&planner->cursor);
         double programmed_w = sample.input[POWER_W];
-        bool is_steered = programmed_w > highest_pilot_w(planning->model);
+        bool is_steered = programmed_w > highest_pilot_w(planning->model, planning->settings);
         sample.input[POWER_W] = is_steered ? power_w : programmed_w;
         if (is_steered && (!planner->governor.has_setpoint ||
                            sample.input[T_S] - chosen->t_s > SEARCH_PERIOD_S - 1e-4)) {
@@ -78,7 +80,7 @@ static bool plan_ticks(struct planner *planner, struct path *planned, struct sho
             if (!choose_power(planner, &sample, programmed_w, err))
                 return false;
             if (!is_first && chosen->setting[0] != power_w)
-                copy_until(planning->model, &copied, planner->cursor.t_s, power_w, planned);
+                copy_until(planning, &copied, planner->cursor.t_s, power_w, planned);
             power_w = sample.input[POWER_W] = chosen->setting[0];
         }
         struct prediction prediction = {0};
@@ -91,7 +93,7 @@ static bool plan_ticks(struct planner *planner, struct path *planned, struct sho
         }
         planning->progress(planning->context, (double)tick, (double)ticks);
     }
-    copy_until(planning->model, &copied, path_end(planning->path).t_s, power_w, planned);
+    copy_until(planning, &copied, path_end(planning->path).t_s, power_w, planned);
     return true;
 }
 

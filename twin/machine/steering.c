@@ -15,7 +15,7 @@ static bool is_steerable(const struct steered *machine)
 {
     const struct sample *latest = machine->latest;
     return fmin(latest->input[POWER_W], latest->reading[PROGRAMMED_POWER_W]) >
-           highest_pilot_w(machine->setup->model);
+           highest_pilot_w(machine->setup->model, machine->settings);
 }
 
 /* At the first lit sample a moving beam has not yet shown its heading. */
