@@ -19,13 +19,12 @@ bool play_build(struct recordings *recordings, const json_t *build, enum entry_k
                 void (*visit)(void *, const struct entry *), void *context, struct error *err)
 {
     struct playback *playback = playback_create(recordings, build, kind, 0);
-    struct entry entry;
-    enum read_result result = playback_next(playback, &entry, err);
-    while (result == READ_ONE) {
-        struct entry previous = entry;
-        result = playback_next(playback, &entry, err);
-        if (result != READ_ONE || !entry.withdraws_previous)
-            visit(context, &previous);
+    struct entry entries[2];
+    enum read_result result = playback_next(playback, &entries[0], err);
+    for (int now = 0; result == READ_ONE; now = !now) {
+        result = playback_next(playback, &entries[!now], err);
+        if (result != READ_ONE || !entries[!now].withdraws_previous)
+            visit(context, &entries[now]);
     }
     if (playback_lost_rows(playback) > 0)
         remark("%lld of the build's %s were never recorded, as the disk was failing",

@@ -6,7 +6,7 @@
 /* What the mesh leaves uncertain, against the simulator's: a share of the rise over the
  * surroundings, and for a size a share of itself and of the beam's half-width. Wider
  * holds more than nine values in ten, and hides more of a sensor's disagreement. */
-static const double temperature_error = 0.1, size_error = 0.05, least_size_error = 0.1;
+static const double temperature_error = 0.15, size_error = 0.05, least_size_error = 0.1;
 
 /* Half an element. The pool's tail freezes a node at a time, so its length ripples by that. */
 static const double least_length_error = 0.25;

@@ -107,19 +107,19 @@ static bool get_series(struct byte_span *from, uint64_t *series, size_t count)
     uint64_t order = 0;
     if (!varint_get(from, &order) || order > HIGHEST_ORDER)
         return false;
-    memset(series, 0, count * sizeof *series);
-    for (size_t i = 0; i < count; i++) {
+    uint64_t step = 0;
+    uint64_t term = 0;
+    for (size_t i = 0; i < count;) {
         uint64_t code = 0;
         uint64_t zeros = 0;
         if (!varint_get(from, &code) || (code == 0 && !varint_get(from, &zeros)) ||
             zeros >= count - i)
             return false;
-        series[i] = unzigzag(code);
-        i += zeros;
+        step = unzigzag(code) + (order == 2 ? step : 0);
+        term = order == 0 ? 0 : term;
+        for (size_t end = i + zeros + 1; i < end; i++)
+            series[i] = term += step;
     }
-    while (order-- > 0)
-        for (size_t i = 1; i < count; i++)
-            series[i] += series[i - 1];
     return true;
 }
 
@@ -155,8 +155,14 @@ bool block_unpack(const void *bytes, size_t size, struct sheet *sheet)
     for (size_t column = 0; ok && column < width; column++) {
         double scale = scale_of(sheet->decimals[column]);
         ok = get_series(&from, series, rows) && get_series(&from, series + rows, rows);
-        for (size_t row = 0; ok && row < rows; row++)
-            values[row * width + column] = joined(series[row], series[rows + row], scale);
+        const uint64_t *remainders = series + rows;
+        double value = 0;
+        for (size_t row = 0; ok && row < rows; row++) {
+            if (row == 0 || series[row] != series[row - 1] ||
+                remainders[row] != remainders[row - 1])
+                value = joined(series[row], remainders[row], scale);
+            values[row * width + column] = value;
+        }
     }
     free(series);
     ok = ok && from.next == from.end;

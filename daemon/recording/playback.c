@@ -81,9 +81,9 @@ static void take_block(struct playback *playback, sqlite3_stmt *row)
     if (!layout)
         return;
     layout_destroy(playback->layout);
-    free(playback->sheet.values);
     playback->layout = layout;
-    playback->sheet = layout_sheet(layout);
+    playback->sheet.columns = layout_sheet(layout).columns;
+    playback->sheet.decimals = layout_sheet(layout).decimals;
 
     const void *bytes = sqlite3_column_blob(row, 2);
     size_t size = (size_t)sqlite3_column_bytes(row, 2);
