@@ -50,7 +50,9 @@ struct model *load_model(const char *model_path, const char *job_path, struct jo
         read_machine_job(NULL, job, err);
     struct model *model = model_load_with_job(model_path, job_path, job, err);
     if (model && !model_path && model->kind == MODEL_FIELD)
-        remark("no network covers %s, so the heat field serves alone", job_path);
+        remark("no network covers %s, so the heat field serves alone; meltwin learn makes a "
+               "quicker twin",
+               job_path);
     return model;
 }
 

@@ -207,11 +207,11 @@ def test_learn_refuses_what_cannot_work():
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="its parts are tested above")
-def test_another_alloy_is_refused_until_it_is_learned():
+def test_another_alloy_has_the_field_alone_until_it_is_learned():
     job = "[material]\nalloy = 316L\n[mapping]\npower_w = Cmd 7 in kW\n"
     Path("steel.ini").write_text(job + COARSE)
     predict = ["predict", "--job", "steel.ini", EXAMPLES / "coupon.gcode"]
-    assert "meltwin learn" in meltwin(*predict, status=2).stderr
+    assert "serves alone; meltwin learn" in meltwin(*predict).stderr
     learned = meltwin("learn", "--job", "steel.ini", "-n", 6, "--epochs", 1, "--json", "-o", "m")
     assert json.loads(learned.stdout)["peak_temp_c"]["r2"] > 0.8
     assert rows(meltwin(*predict, "--model", "m").stdout)[200]["peak_temp_c"] > 1000
