@@ -36,10 +36,15 @@ bool read_job(const char *path, struct job *job, struct error *err)
     return !path || job_read(path, job, err);
 }
 
+static void remark_on_default_machine(void)
+{
+    remark("with no --job, this assumes " DEFAULT_MACHINE);
+}
+
 bool read_machine_job(const char *path, struct job *job, struct error *err)
 {
     if (!path)
-        remark("with no --job, this assumes " DEFAULT_MACHINE);
+        remark_on_default_machine();
     return read_job(path, job, err);
 }
 
@@ -47,7 +52,7 @@ struct model *load_model(const char *model_path, const char *job_path, struct jo
                          struct error *err)
 {
     if (!model_path && !job_path)
-        read_machine_job(NULL, job, err);
+        remark_on_default_machine();
     struct model *model = model_load_with_job(model_path, job_path, job, err);
     if (model && !model_path && model->kind == MODEL_FIELD)
         remark("no network covers %s, so the heat field serves alone; meltwin learn makes a "

@@ -15,7 +15,8 @@ struct build_log build_log_of(struct recorder *recorder, int64_t id, int64_t sam
     return (struct build_log){recorder,
                               id,
                               {[ENTRY_SAMPLE] = samples, [ENTRY_SETPOINT] = setpoints},
-                              {layout_sheet(layout_of(0)), layout_sheet(layout_of(1))}};
+                              {[ENTRY_SAMPLE] = layout_sheet(layout_of(ENTRY_SAMPLE)),
+                               [ENTRY_SETPOINT] = layout_sheet(layout_of(ENTRY_SETPOINT))}};
 }
 
 void build_log_release(struct build_log *log)

@@ -81,7 +81,8 @@ static bool apply_job(struct fleet *fleet, const char *machine, const char *text
     setup->job = job_of_process(&setup->job);
     if (!job_amend_by_text(text, name, &setup->job, err))
         return false;
-    if (!*config_settings_of(fleet->config, machine)->model)
+    if (!*config_settings_of(fleet->config, machine)->model &&
+        !model_network_covers(setup->model, &setup->job))
         setup->model = model_cache_add(&fleet->model_cache, model_for_job(&setup->job, err));
     return setup->model && model_check_job(setup->model, &setup->job, name, err);
 }

@@ -101,6 +101,11 @@ enum field_use model_field_use(const struct model *model)
     return model->kind == MODEL_FIELD ? FIELD_ALONE : NO_FIELD;
 }
 
+bool model_network_covers(const struct model *model, const struct job *job)
+{
+    return model->kind == MODEL_NETWORK && job_check_process(job, &model->job, &(struct error){0});
+}
+
 bool model_check_job(const struct model *model, const struct job *job, const char *job_path,
                      struct error *err)
 {

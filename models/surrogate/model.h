@@ -72,6 +72,9 @@ bool model_extrapolates(const struct model *model);
 
 enum field_use model_field_use(const struct model *model);
 
+/* Whether it is a network that was trained for the job's material and beam. */
+bool model_network_covers(const struct model *model, const struct job *job);
+
 /* Refuses a job of another material or beam, and says how to train for it. */
 bool model_check_job(const struct model *model, const struct job *job, const char *job_path,
                      struct error *err);

@@ -1,4 +1,4 @@
-/* Models as safetensors files. docs/formats.md describes what they hold. */
+/* Reading and writing models. docs/formats.md describes what their files hold. */
 #include <string.h>
 
 #include "base/embed.h"
@@ -190,7 +190,7 @@ struct model *model_load(const char *path, struct error *err)
 struct model *model_for_job(const struct job *job, struct error *err)
 {
     struct model *model = model_load(NULL, err);
-    if (!model || job_check_process(job, &model->job, &(struct error){0}))
+    if (!model || model_network_covers(model, job))
         return model;
     model_destroy(model);
     char *text = field_model_text(job);
